@@ -1,0 +1,33 @@
+"""Split a photo into albedo, coloured shading and surface normals."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from unshade.core.decomposition import Decomposition
+    from unshade.core.errors import UnshadeError
+    from unshade.io.layer_files import load
+    from unshade.models.registry import load_model
+    from unshade.pipeline import decompose
+
+__version__ = "0.1.0"
+__all__ = ["Decomposition", "UnshadeError", "decompose", "load", "load_model"]
+
+# Imported on first use, so that the command line starts without NumPy.
+_HOMES = {
+    "Decomposition": "core.decomposition",
+    "UnshadeError": "core.errors",
+    "decompose": "pipeline",
+    "load": "io.layer_files",
+    "load_model": "models.registry",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'unshade' has no attribute {name!r}")
+    return getattr(import_module(f"unshade.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

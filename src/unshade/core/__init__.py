@@ -1,0 +1,1 @@
+"""The decomposition, and the colour, geometry and resampling that everything shares."""

@@ -1,0 +1,14 @@
+"""Per-pixel work on large images, a cache-sized band of rows at a time and on every core."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+BAND_PIXELS = 32_768
+
+
+def for_each_band(height: int, width: int, work: Callable[[slice], None]) -> None:
+    rows = max(1, BAND_PIXELS // width)
+    bands = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        list(pool.map(work, bands))

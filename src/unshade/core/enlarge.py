@@ -1,0 +1,94 @@
+"""Brings layers from a model's working size to the photo's, with the photo's own detail.
+
+What the small picture lacks is the ratio of the photo to its blurred self. Near an edge that the
+small shading or normals follow, they take their share of that ratio, which sharpens the edge.
+The albedo takes all the rest, so fine texture lands there and the product keeps matching the photo.
+"""
+
+import cv2
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.bands import for_each_band
+from unshade.core.colour import LUMINANCE
+
+FLOOR = 0.003  # of white: detail much darker than this is noise
+FAINTEST_EDGE = 0.06  # in log luminance; below it, detail counts as texture
+_WINDOW = np.ones((3, 3), np.uint8)
+
+
+def enlarge(
+    photo: Array,  # [H, W, 3] linear
+    small_photo: Array,  # [h, w, 3] the same, shrunk
+    albedo: Array,  # [h, w, 3] above 0, like the shading
+    shading: Array,
+    normals: Array,
+    white: float = 1,  # the value that the model saw as white
+) -> tuple[Array, Array, Array]:
+    height, width = photo.shape[:2]
+    floor = np.float32(FLOOR * white)
+    log_photo, log_shading = _log(small_photo, floor), np.log(shading)
+    guide = _grey(log_photo)
+    fields = (
+        guide,
+        cv2.erode(guide, _WINDOW),
+        cv2.dilate(guide, _WINDOW),
+        np.log(albedo) - log_photo,
+        log_shading,
+        _slope(log_shading, guide).clip(-0.5, 1.5),
+        normals,
+        _slope(normals, guide),
+    )
+    layers = tuple(np.empty((height, width, 3), np.float32) for _ in range(3))
+
+    def fill(rows: slice) -> None:
+        blurred, darkest, brightest, albedo_gain, log_light, light_slope, facing, facing_slope = (
+            _enlarged_rows(field, rows, height, width) for field in fields
+        )
+        log_band = _log(photo[rows], floor)
+        # An edge moves a layer only as far as its two sides: anything beyond them is texture.
+        step = np.minimum(np.maximum(_grey(log_band), darkest), brightest) - blurred
+        step = cv2.merge([step] * 3)
+        light_step = light_slope * step
+        np.exp(np.minimum(albedo_gain + log_band - light_step, 0), out=layers[0][rows])
+        np.exp(log_light + light_step, out=layers[1][rows])
+        facing = facing + facing_slope * step
+        facing[..., 2] += 1e-6  # opposite normals may cancel
+        np.divide(
+            facing, np.sqrt(cv2.transform(facing * facing, np.ones((3, 3)))), out=layers[2][rows]
+        )
+
+    for_each_band(height, width, fill)
+    return layers[0], layers[1], layers[2]
+
+
+def _log(linear: Array, floor: np.float32) -> Array:
+    return np.log(np.maximum(linear, 0) + floor)
+
+
+def _grey(colour: Array) -> Array:
+    return cv2.transform(colour, LUMINANCE[None])
+
+
+def _slope(layer: Array, guide: Array) -> Array:
+    """How much each channel changes with the guide nearby: a ridge regression in small windows."""
+
+    def local_mean(values: Array) -> Array:
+        return cv2.GaussianBlur(values, (5, 5), 1)
+
+    guide = cv2.merge([guide] * 3)
+    guide_mean = local_mean(guide)
+    covariance = local_mean(guide * layer) - guide_mean * local_mean(layer)
+    variance = local_mean(guide * guide) - guide_mean * guide_mean
+    return covariance / (variance + FAINTEST_EDGE**2)
+
+
+def _enlarged_rows(field: Array, rows: slice, height: int, width: int) -> Array:
+    """Those rows of `field` as bilinear enlargement to height x width would give them."""
+    source = ((np.arange(rows.start, rows.stop) + 0.5) * len(field) / height - 0.5).clip(
+        0, len(field) - 1
+    )
+    above = source.astype(int)
+    share = (source - above).astype(np.float32).reshape(-1, *[1] * (field.ndim - 1))
+    band = field[above] * (1 - share) + field[np.minimum(above + 1, len(field) - 1)] * share
+    return cv2.resize(band, (width, len(band)), interpolation=cv2.INTER_LINEAR)

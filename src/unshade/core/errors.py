@@ -1,0 +1,12 @@
+"""Errors that are the input's fault, not the program's."""
+
+
+class UnshadeError(Exception):
+    """Something a user can mend. The message is one line that names the input and the cause."""
+
+
+def explain(error: UnshadeError | OSError) -> str:
+    """One line for a user."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(str(error).splitlines())

@@ -1,0 +1,68 @@
+"""Exact layers as NumPy arrays. The note is the archive's comment, so every key is a layer."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.decomposition import Decomposition
+from unshade.core.errors import UnshadeError
+from unshade.io.atomic import atomic_path
+from unshade.io.layer_notes import read_note, write_note
+
+NAMES = ("image", "albedo", "shading", "normals")
+
+
+def save_npz(layers: Decomposition, path: Path) -> None:
+    arrays: dict[str, Any] = {name: getattr(layers, name) for name in (*NAMES, "residual")}
+    if layers.alpha is not None:
+        arrays["alpha"] = layers.alpha
+    if layers.profile:  # it may be longer than a comment can be
+        arrays["profile"] = np.frombuffer(layers.profile, np.uint8)
+    with atomic_path(path) as partial:
+        with partial.open("wb") as file:
+            np.savez(file, **arrays)
+        with zipfile.ZipFile(partial, "a") as archive:
+            archive.comment = write_note().encode()
+
+
+def npz_note(path: Path) -> str:
+    with zipfile.ZipFile(path) as archive:
+        return archive.comment.decode()
+
+
+def read_arrays(path: Path, names: tuple[str, ...]) -> dict[str, Array]:
+    """Those of the names that the file has."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            return {name: arrays[name] for name in names if name in arrays}
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise UnshadeError(
+            f"{path}: {getattr(error, 'strerror', None) or f'not a whole .npz file ({error})'}"
+        ) from error
+
+
+def load_npz(path: Path) -> Decomposition:
+    arrays = read_arrays(path, (*NAMES, "alpha", "profile"))
+    if note := npz_note(path):  # arrays that a user saved again have none
+        read_note(note, path)
+    for name in NAMES:
+        if (
+            name not in arrays
+            or arrays[name].shape[2:] != (3,)
+            or arrays[name].shape != arrays["image"].shape
+        ):
+            raise UnshadeError(
+                f"{path}: needs an array {name!r} of shape [H, W, 3], like the other layers"
+            )
+    layers = {
+        name: array.astype(np.float32, copy=False)
+        for name, array in arrays.items()
+        if name != "profile"
+    }
+    return Decomposition(
+        **layers, profile=arrays["profile"].tobytes() if "profile" in arrays else None
+    )
