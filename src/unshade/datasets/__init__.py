@@ -1,0 +1,1 @@
+"""Readers that turn stored data into labelled samples."""

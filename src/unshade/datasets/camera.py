@@ -1,0 +1,65 @@
+"""What a camera and a photographer do to light on its way into a file."""
+
+import cv2
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.chance import log_uniform
+from unshade.core.colour import LUMINANCE, decode_srgb, linear_to_srgb, luminance, quantise
+
+
+def grade(albedo: Array, shading: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Contrast, saturation, local tone mapping, vignetting and exposure.
+
+    Each acts on the layers, not on their product, so the graded photo is still exactly labelled.
+    """
+    if rng.random() < 0.5:
+        saturation, contrast = rng.uniform(0.85, 1.25), rng.uniform(0.85, 1.3)
+        in_logs = contrast * (saturation * np.eye(3) + (1 - saturation) * LUMINANCE)
+        albedo, shading = (
+            cv2.exp(cv2.transform(cv2.log(x + 1e-5), in_logs)) for x in (albedo, shading)
+        )
+        albedo = albedo.clip(0.004, 0.97)
+    gain = np.ones(shading.shape[:2], np.float32)
+    if rng.random() < 0.4:
+        level = luminance(shading)
+        gain *= (
+            1 + level / (np.median(level[::4, ::4]) * rng.uniform(1, 4) + 1e-6)
+        ) ** -rng.uniform(0.2, 0.7)
+    if rng.random() < 0.25:
+        y, x = (np.linspace(-1, 1, gain.shape[axis], dtype=np.float32) ** 2 for axis in (0, 1))
+        gain *= 1 - rng.uniform(0, 0.25) * (y[:, None] + x)
+    shading = shading * gain[..., None]
+    metered = luminance(albedo[::4, ::4] * shading[::4, ::4])
+    highlight = min(np.percentile(metered, rng.uniform(90, 99.5)), 14 * np.percentile(metered, 60))
+    target = log_uniform(rng, 0.55, 1.15) if rng.random() < 0.88 else log_uniform(rng, 0.12, 0.5)
+    return albedo, shading * np.float32(
+        min(target / (highlight + 1e-6), 6 / (np.median(shading[::4, ::4]) + 1e-6))
+    )
+
+
+def record(light: Array, rng: np.random.Generator) -> Array:
+    """The linear values of the 8-bit photo of `light`: clipped, soft or sharpened, noisy, JPEG."""
+    if rng.random() < 0.2:  # flare round what is very bright
+        light = light + 0.06 * cv2.blur(cv2.blur(light.clip(1, 8) - 1, (9, 9)), (9, 9))
+    if rng.random() < 0.5:
+        knee = rng.uniform(0.5, 0.9)
+        light = np.minimum(light, knee) + (1 - knee) * np.tanh(
+            np.maximum(light - knee, 0) / (1 - knee)
+        )
+    encoded = linear_to_srgb(np.minimum(light, 1))
+    if rng.random() < 0.5:
+        sharpness = rng.uniform(-0.8, 0.8)
+        encoded += sharpness * (encoded - cv2.GaussianBlur(encoded, (3, 3), 0.8))
+    if rng.random() < 0.5:
+        grain = rng.random(
+            encoded.shape if rng.random() < 0.5 else (*encoded.shape[:2], 1), np.float32
+        )
+        encoded += (grain - 0.5) * log_uniform(rng, 0.005, 0.05)
+    pixels = quantise(encoded, np.uint8)
+    if rng.random() < 0.4:
+        _, jpeg = cv2.imencode(
+            ".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(65, 98))]
+        )
+        pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
+    return decode_srgb(pixels)

@@ -1,0 +1,134 @@
+"""Gives a rendered view fresh textures. The shading stays, so the labels stay exact."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.chance import choose, log_uniform
+from unshade.core.colour import decode_srgb
+from unshade.datasets.palette import surface_colour
+from unshade.datasets.textures import TextureAtlas
+from unshade.datasets.views import UV_STEPS_PER_METRE, Surface, View
+
+DARKEST, BRIGHTEST = 0.008, 0.95
+SMALLEST_DRESSED_AREA = 24  # pixels
+
+
+class Wardrobe(NamedTuple):
+    kinds: dict[str, float]  # odds of each kind of texture; "plain" keeps the rendered albedo
+    tile_metres: tuple[float, float]
+    recolour: float  # odds of a new colour. Large surfaces keep theirs: it tints the bounces.
+    glossy: float
+
+
+WARDROBES = {
+    Surface.BACKDROP: Wardrobe({"plain": 1, "picture": 1}, (2, 5), 0.5, 0),
+    Surface.GLOW: Wardrobe({"plain": 1}, (1, 1), 0, 0),
+    Surface.WALL: Wardrobe(
+        {"plain": 13, "wall": 4, "pattern": 1.6, "wood": 0.8, "material": 0.6},
+        (0.5, 2.5),
+        0.15,
+        0.1,
+    ),
+    Surface.CEILING: Wardrobe({"plain": 12, "wood": 1, "wall": 1}, (0.8, 2.5), 0.1, 0.05),
+    Surface.FLOOR: Wardrobe(
+        {"plain": 2, "floor": 5, "wood": 4, "fabric": 0.7, "pattern": 0.4}, (0.7, 3), 0.2, 0.5
+    ),
+    Surface.GROUND: Wardrobe({"plain": 1, "ground": 8, "floor": 1}, (1, 6), 0.3, 0.15),
+    Surface.PAINT: Wardrobe({"plain": 12, "wood": 1, "material": 1}, (0.5, 2), 0.3, 0.35),
+    Surface.WOOD: Wardrobe({"plain": 1, "wood": 8}, (0.4, 1.6), 0.4, 0.4),
+    Surface.FABRIC: Wardrobe(
+        {"plain": 5, "fabric": 2.5, "pattern": 3, "picture": 0.5}, (0.25, 1.5), 0.5, 0.05
+    ),
+    Surface.PICTURE: Wardrobe({"picture": 6, "pattern": 3}, (0.5, 1.6), 1, 0.25),
+    Surface.LEAF: Wardrobe({"plain": 2, "material": 1}, (0.2, 0.8), 0.5, 0.4),
+    Surface.OBJECT: Wardrobe(
+        {"plain": 12, "wood": 2, "fabric": 1.5, "material": 1.5, "pattern": 1.2, "picture": 0.6},
+        (0.25, 1.5),
+        0.3,
+        0.35,
+    ),
+    Surface.TEXTURED: Wardrobe({"plain": 1}, (1, 1), 0, 0.3),
+}
+
+
+class Look(NamedTuple):
+    """One material's albedo: flat + own * rendered albedo + printed * texture."""
+
+    mean: Array
+    own: float
+    flat: Array
+    printed: Array
+    texture: int
+    mapping: Array  # [2, 3] from surface position to tiles
+    gloss: float
+
+
+def dress(view: View, atlas: TextureAtlas, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    """The main and the second material's linear albedo [H, W, 3], and the gloss strength [H, W]."""
+    main, second = view.materials[..., 0].astype(np.int32), view.materials[..., 1]
+    areas = np.bincount(main.ravel(), minlength=len(view.colours))
+    table = np.zeros((len(areas), 18), np.float32)
+    table[:, :3], table[:, 3] = view.colours, 1
+    for index in np.flatnonzero(areas >= SMALLEST_DRESSED_AREA):
+        surface = Surface(view.surfaces[index])
+        open_sky = surface == Surface.BACKDROP and not view.depth.all()
+        look = _sky(atlas, rng) if open_sky else _look(surface, view.colours[index], atlas, rng)
+        table[index] = np.hstack([*look[:5], look.mapping.ravel(), look.gloss])
+
+    def spread(columns: int | slice | list[int]) -> Array:
+        return np.ascontiguousarray(table[:, columns]).take(main, axis=0)
+
+    x, y = (view.uv[..., axis] * np.float32(1 / UV_STEPS_PER_METRE) for axis in (0, 1))
+    facing = np.maximum(np.abs(view.normals[..., 2]), 25) * np.float32(1 / 127)
+    footprint = view.depth.astype(np.float32) / (view.focal * np.sqrt(facing))
+    # The backdrop is no surface: its picture hangs in front of the camera.
+    rows, columns = np.nonzero(view.surfaces[main] == Surface.BACKDROP)
+    x[rows, columns], y[rows, columns], footprint[rows, columns] = columns / 100, rows / 100, 0.01
+    a, b, c, d, e, f = (spread(column) for column in range(11, 17))
+    texels = atlas.look_up(
+        table[:, 10].astype(np.int32)[main],
+        a * x + b * y + c,
+        d * x + e * y + f,
+        footprint * np.sqrt(a * a + b * b),
+    )
+    albedo = spread(slice(4, 7)) + spread(slice(7, 10)) * texels
+    albedo += spread([3, 3, 3]) * decode_srgb(view.albedo)
+    return albedo.clip(DARKEST, BRIGHTEST), table[:, :3].take(second, axis=0), spread(17)
+
+
+def _look(surface: Surface, rendered: Array, atlas: TextureAtlas, rng: np.random.Generator) -> Look:
+    wardrobe = WARDROBES[surface]
+    kind, recolour = choose(rng, wardrobe.kinds), rng.random() < wardrobe.recolour
+    gloss = rng.uniform(0.4, 1.5) * (rng.random() < wardrobe.glossy)
+    none = np.zeros(3)
+    if kind == "plain":
+        colour = surface_colour(rng, surface) if recolour else rendered
+        return Look(
+            colour, float(not recolour), colour * recolour, none, 0, np.zeros((2, 3)), gloss
+        )
+
+    candidates = rng.choice(atlas.of_kind(kind), 1 if recolour else 5)
+    texture = candidates[np.abs(np.log(atlas.means[candidates] / rendered)).sum(1).argmin()]
+    natural = atlas.means[texture]
+    # Partly its own colour, partly the one that the light bounced off.
+    pull = 0 if recolour else rng.choice([0.3, 0.7, 1])
+    mean = (natural * (rendered / natural) ** pull * log_uniform(rng, 0.85, 1.3)).clip(0.02, 0.85)
+    contrast = 1 if rng.random() < 0.7 else rng.uniform(0.25, 1)
+    upright = kind == "picture" or rng.random() < 0.5
+    angle = 0 if upright else rng.choice([np.pi / 2, np.pi / 2, rng.uniform(0, np.pi)])
+    metres = log_uniform(rng, *wardrobe.tile_metres) * (0.6 if atlas.sides[texture] <= 128 else 1)
+    cos, sin = np.cos(angle) / metres, np.sin(angle) / metres
+    mapping = np.array([[cos, -sin, rng.random()], [sin, cos, rng.random()]])
+    return Look(mean, 0, mean * (1 - contrast), contrast * mean / natural, texture, mapping, gloss)
+
+
+def _sky(atlas: TextureAtlas, rng: np.random.Generator) -> Look:
+    """Blue to white, with a much enlarged texture for clouds."""
+    texture, cloud = rng.choice(atlas.of_kind("ground")), rng.uniform(0, 0.5)
+    mean = 0.85 * np.array([0.25, 0.5, 1]) ** rng.uniform(0, 1.2)
+    mapping = np.array([[0.02, 0, 0.1], [0, 0.06, 0.1]])
+    return Look(
+        mean, 0, mean * (1 - cloud), cloud * mean.min() / atlas.means[texture], texture, mapping, 0
+    )

@@ -1,0 +1,121 @@
+"""Folders in the sample layout: `<id>_image.jpg` beside whichever labels it has."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.chance import log_uniform
+from unshade.core.colour import decode_srgb, linear_to_srgb, quantise, to_unit
+from unshade.core.errors import UnshadeError
+from unshade.core.geometry import normalise
+from unshade.core.resample import resize
+from unshade.datasets.sample import Sample, Size, random_window
+from unshade.io.photo import read_photo
+from unshade.io.pixels import read_pixels
+from unshade.io.writer import write_image
+
+LABELS = ("albedo", "shading", "normal")
+_IMAGE_NAME = re.compile(r"([^.].*)_image\.(png|jpe?g|tiff?|webp|exr|hdr)", re.IGNORECASE)
+
+
+def image_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise UnshadeError(f"{folder}: no such folder")
+    return sorted(path for path in folder.iterdir() if _IMAGE_NAME.fullmatch(path.name))
+
+
+def sample_id(image: Path) -> str:
+    return image.stem[: -len("_image")]
+
+
+def label_files(image: Path, folder: Path | None = None) -> dict[str, Path]:
+    """The labels and mask of an image that exist beside it, or in `folder`."""
+    paths = {
+        name: (folder or image.parent) / f"{sample_id(image)}_{name}.png"
+        for name in (*LABELS, "mask")
+    }
+    return {name: path for name, path in paths.items() if path.exists()}
+
+
+def read_labels(files: dict[str, Path]) -> dict[str, Array]:
+    """Linear labels under Sample's names for them."""
+    stored = {name: read_pixels(path) for name, path in files.items()}
+    labels = {}
+    if "albedo" in stored:
+        labels["albedo"] = decode_srgb(stored["albedo"])
+    if "shading" in stored:
+        compressed = np.minimum(to_unit(stored["shading"]), 1 - 2**-17)
+        labels["shading"] = compressed / (1 - compressed)
+    if "normal" in stored:
+        labels["normals"] = normalise(to_unit(stored["normal"]) * 2 - 1) * stored["normal"].any(
+            2, keepdims=True
+        )
+    if "mask" in stored:
+        labels["mask"] = to_unit(stored["mask"][..., 0])
+    return labels
+
+
+def read_sample(image: Path) -> Sample:
+    photo, files = read_photo(image), label_files(image)
+    labels, (height, width) = read_labels(files), photo.linear.shape[:2]
+    for (name, path), label in zip(files.items(), labels.values(), strict=True):
+        rows, columns = label.shape[:2]
+        scaled = name == "normal" and abs(rows * width - columns * height) <= width + height
+        if (rows, columns) != (height, width) and not scaled:
+            raise UnshadeError(
+                f"{path}: {columns} x {rows} does not fit its photo, which is {width} x {height}"
+            )
+    sharp = "normals" in labels and labels["normals"].shape[0] >= height
+    return Sample(photo.linear, **labels, sharp_normals=sharp)
+
+
+def write_sample(sample: Sample, folder: Path, identifier: str) -> None:
+    """The photo goes last, so that a sample is found only once it is whole."""
+    files = {
+        "albedo": None
+        if sample.albedo is None
+        else quantise(linear_to_srgb(sample.albedo), np.uint8),
+        "shading": None
+        if sample.shading is None
+        else quantise(sample.shading / (1 + sample.shading), np.uint16),
+        "normal": None
+        if sample.normals is None
+        else quantise((sample.normals + 1) / 2 * sample.normals.any(2, keepdims=True), np.uint8),
+        "mask": None if sample.mask is None else quantise(sample.mask[..., None], np.uint8),
+        "image": quantise(linear_to_srgb(sample.image), np.uint8),
+    }
+    for name, pixels in files.items():
+        if pixels is not None:
+            write_image(folder / f"{identifier}_{name}.png", pixels)
+
+
+class SampleFolder:
+    def __init__(self, images: list[Path]) -> None:
+        self.images = images
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
+        sample = read_sample(self.images[index])
+        height, width = sample.image.shape[:2]
+        window = random_window((height, width), size, rng)
+        layers: dict[str, Any] = {
+            name: resize(resize(layer, height, width)[window], *size[::-1])
+            for name, layer in vars(sample).items()
+            if isinstance(layer, np.ndarray)
+        }
+        if "normals" in layers:  # blended with unlabelled pixels, a normal comes out short
+            whole = np.einsum("...i,...i->...", layers["normals"], layers["normals"]) > 0.7
+            layers["normals"] = normalise(layers["normals"]) * whole[..., None]
+        # Exposure and white balance belong to the light.
+        gain = np.exp(rng.normal(0, 0.08, 3)).astype(np.float32) * log_uniform(rng, 0.6, 1.7)
+        layers["image"] = (layers["image"] * gain).clip(0, 1)
+        if "shading" in layers:
+            layers["shading"] = layers["shading"] * gain
+        sample = replace(sample, **layers)
+        return sample.mirrored() if rng.random() < 0.5 else sample

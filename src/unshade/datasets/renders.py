@@ -1,0 +1,103 @@
+"""Labelled photos from `unshade synth`'s views: new textures, lights and camera for each draw."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.chance import choose, log_uniform
+from unshade.core.colour import luminance
+from unshade.core.geometry import normalise
+from unshade.core.resample import resize
+from unshade.datasets import camera
+from unshade.datasets.dressing import dress
+from unshade.datasets.palette import light_colour
+from unshade.datasets.sample import Sample, Size, random_window
+from unshade.datasets.textures import TextureAtlas
+from unshade.datasets.views import LAMPS, SKY, SUN, VIEW_SUFFIX, Surface, View
+
+# Which of sun, sky and lamps are on, and how often. A weak sky is dusk, or a hard studio light.
+LIGHTING_ODDS = {
+    (1, 1, 0): 3.2,
+    (0, 1, 0): 2.2,
+    (1, 1, 1): 1,
+    (0, 1, 1): 1.8,
+    (0, 0.04, 1): 1.8,
+    (1, 0.2, 0): 0.5,
+}
+
+
+def view_files(folder: Path) -> list[Path]:
+    return sorted(folder.rglob(f"[!.]*{VIEW_SUFFIX}"))
+
+
+class Renders:
+    def __init__(self, files: list[Path], atlas: TextureAtlas) -> None:
+        self.files, self.atlas = files, atlas
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
+        view = View.load(self.files[index])
+        sample = photograph(
+            view.cropped(*random_window(view.depth.shape, size, rng)), self.atlas, size, rng
+        )
+        return sample.mirrored() if rng.random() < 0.5 else sample
+
+
+def photograph(view: View, atlas: TextureAtlas, size: Size, rng: np.random.Generator) -> Sample:
+    main, second, glossiness = dress(view, atlas, rng)
+    lights, backdrop_shading = _mix_lights(view, rng)
+    light = view.light.astype(np.float32)
+    sun, sky, lamps = (
+        cv2.transform(group, np.diag(colour)) for group, colour in zip(light, lights, strict=True)
+    )
+    shading = sun + sky + lamps
+    gloss = cv2.transform(view.gloss.astype(np.float32) * glossiness[..., None], lights.T)
+
+    share = cv2.cvtColor(view.coverage * np.float32(1 / 255), cv2.COLOR_GRAY2RGB)
+    main, second = main * share, second * (1 - share)
+    albedo = main + second
+    matte = albedo * shading
+    for part, material in zip((main, second), np.moveaxis(view.materials, -1, 0), strict=True):
+        outside = np.nonzero(view.surfaces[material] == Surface.BACKDROP)
+        matte[outside] += part[outside] * (backdrop_shading - shading[outside])
+
+    # Shrink the product, as a lens does, and take the shading from that: edges get no halo.
+    albedo, matte, gloss, normals = (
+        resize(layer, *size[::-1])
+        for layer in (albedo, matte, gloss, view.normals.astype(np.float32))
+    )
+    ungraded = matte / albedo + 1e-4
+    albedo, shading = camera.grade(albedo, ungraded, rng)
+    image = camera.record(shading * (albedo + gloss / ungraded), rng)
+    return Sample(image, albedo, shading, normalise(normals))
+
+
+def _mix_lights(view: View, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Each light group's colour and strength [3, 3], and the shading of what lies outside [3]."""
+    coarse = luminance(view.light[:, ::8, ::8].astype(np.float32)).reshape(3, -1)
+    typical = np.percentile(coarse, 70, axis=1) + 0.004
+    # Few views have sun patches in sight, so those that do use them more often.
+    sunny = 2.5 if (coarse[SUN] > 0.15).mean() > 0.01 else 0.5
+    odds = {mix: weight * (sunny if mix[SUN] else 1) for mix, weight in LIGHTING_ODDS.items()}
+    strengths = np.array(choose(rng, odds)) * [
+        log_uniform(rng, 2, 22),
+        1 / typical[SKY],
+        log_uniform(rng, 0.3, 2) / typical[LAMPS],
+    ]
+    colours = [
+        light_colour(rng, (3600, 6800), vivid=0.02),
+        light_colour(rng, (5000, 10_000), vivid=0.04),
+        light_colour(rng, (2400, 7000), vivid=0.1),
+    ]
+    lights = strengths[:, None] * colours
+    cast = coarse.clip(0, 4 * typical[:, None]).mean(1) @ lights + 1e-6
+    white_balance = (luminance(cast) / cast) ** rng.choice(
+        [0, rng.uniform(0.3, 1), 1], p=[0.3, 0.5, 0.2]
+    )
+    lights = (lights * white_balance).astype(np.float32)
+    # Photographers often pull windows down to where the view shows.
+    return lights, lights[SKY] * log_uniform(rng, min(2 * typical[SKY], 1), 2)

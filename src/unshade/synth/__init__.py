@@ -1,0 +1,1 @@
+"""Builds random scenes and path-traces them into training views. The world is in metres, y up."""

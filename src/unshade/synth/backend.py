@@ -1,0 +1,24 @@
+"""Starts Mitsuba on Dr.Jit's LLVM back end. Import `dr` and `mi` from here."""
+
+import ctypes.util
+import os
+
+from unshade.core.errors import UnshadeError
+
+# Dr.Jit takes whichever LLVM it finds first, and aborts the process on LLVM 15.
+for _name in ("LLVM-21", "LLVM-20", "LLVM-19"):
+    if _library := ctypes.util.find_library(_name):
+        os.environ.setdefault("DRJIT_LIBLLVM_PATH", _library)
+        break
+
+import drjit as dr  # noqa: E402
+import mitsuba as mi  # noqa: E402
+
+if not dr.has_backend(dr.JitBackend.LLVM) or dr.detail.llvm_version()[0] < 16:
+    raise UnshadeError(
+        "rendering needs LLVM 19 or newer: install it (Debian: apt install libllvm19), "
+        "or set DRJIT_LIBLLVM_PATH to the library"
+    )
+mi.set_variant("llvm_ad_rgb")
+
+__all__ = ["dr", "mi"]

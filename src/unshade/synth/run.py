@@ -1,0 +1,56 @@
+"""Renders a folder of views, going on from wherever an earlier run stopped."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from unshade.core.errors import UnshadeError
+from unshade.datasets.views import VIEW_SUFFIX
+from unshade.io.atomic import atomic_path
+from unshade.synth.assets import Assets
+from unshade.synth.render import pick_camera, render_view
+from unshade.synth.scenes import SCENE_KINDS
+from unshade.synth.settings import SynthSettings
+from unshade.synth.stage import Stage
+from unshade.synth.tracer import Tracer
+
+
+def synthesise(folder: Path, settings: SynthSettings) -> None:
+    if unknown := set(settings.kinds) - set(SCENE_KINDS):
+        raise UnshadeError(f"no scene kind {min(unknown)!r}; there are {', '.join(SCENE_KINDS)}")
+    assets = Assets(settings.assets)
+    _claim_folder(folder, settings)
+    for scene in tqdm(range(settings.scenes), unit="scene", disable=None):
+        kind = settings.kinds[scene % len(settings.kinds)]
+        paths = [
+            folder / f"{scene:06d}-{kind}-{view}{VIEW_SUFFIX}" for view in range(settings.views)
+        ]
+        if all(path.exists() for path in paths):
+            continue
+        stage = Stage(np.random.default_rng([settings.seed, scene]), assets)
+        SCENE_KINDS[kind](stage)
+        tracer = Tracer(stage)
+        for path in paths:
+            camera = pick_camera(stage, tracer)
+            render_view(stage, tracer, camera, settings.size, settings.samples).save(path)
+
+
+def _claim_folder(folder: Path, settings: SynthSettings) -> None:
+    """Record the settings, so that a resumed run cannot take other views for its own."""
+    record = folder / "synth.json"
+    wanted = asdict(settings) | {"assets": [str(path.resolve()) for path in settings.assets]}
+    del wanted["scenes"]
+    wanted = json.loads(json.dumps(wanted))
+    if not record.exists():
+        with atomic_path(record) as partial:
+            partial.write_text(json.dumps(wanted, indent=2))
+    earlier = json.loads(record.read_bytes())
+    for name, value in wanted.items():
+        if earlier.get(name) != value:
+            raise UnshadeError(
+                f"{folder} was rendered with {name} {earlier.get(name)}; "
+                "use that, or another folder"
+            )

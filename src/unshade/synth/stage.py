@@ -1,0 +1,117 @@
+"""A scene as plain data: what a scene kind builds and the tracer reads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from unshade.core.arrays import Array
+from unshade.core.geometry import normalise
+from unshade.datasets.palette import surface_colour
+from unshade.datasets.views import Surface
+from unshade.synth.assets import Assets, Model
+from unshade.synth.mesh import Mesh
+
+MAX_LAMPS = 8
+BACKDROP = 0  # the material of rays that hit nothing
+
+
+@dataclass(frozen=True)
+class Material:
+    surface: Surface
+    colour: Array  # [3] linear albedo
+    roughness: float = 0.3  # GGX alpha of the clear coat
+    glow: float = 0  # shading that it shows when the lamps are on
+    texture: Array | None = None
+
+
+@dataclass(frozen=True)
+class Lamp:
+    position: ArrayLike
+    intensity: ArrayLike  # [3] linear
+    radius: float = 0.04
+    clearance: float = 0  # nothing this near the lamp casts a shadow: light through its shade
+    direction: ArrayLike = (0, -1, 0)
+    cone_cosine: float = -2  # below -1 it shines every way
+
+
+@dataclass(frozen=True)
+class Portal:
+    """An opening in a face of the stage's shell, through which the sky is sampled."""
+
+    corner: ArrayLike
+    across: ArrayLike
+    up: ArrayLike
+
+
+@dataclass(frozen=True)
+class Camera:
+    position: Array
+    target: Array
+    field_of_view: float  # degrees across the longer side
+    roll: float = 0
+
+    def axes(self) -> Array:  # [3, 3] rows: right, up, towards the viewer
+        back = normalise(self.position - self.target)
+        right = normalise(np.cross([0, 1, 0], back))
+        up = np.cross(back, right)
+        cos, sin = np.cos(self.roll), np.sin(self.roll)
+        return np.array([cos * right + sin * up, cos * up - sin * right, back])
+
+    def focal(self, width: int, height: int) -> float:
+        return float(max(width, height) / 2 / np.tan(np.radians(self.field_of_view) / 2))
+
+
+@dataclass
+class Stage:
+    rng: np.random.Generator
+    assets: Assets
+    propose_camera: Callable[[], Camera] = field(init=False)
+    meshes: list[tuple[Mesh, int]] = field(default_factory=list)
+    materials: list[Material] = field(default_factory=list)
+    lamps: list[Lamp] = field(default_factory=list)
+    portals: list[Portal] = field(default_factory=list)
+    shell: Array | None = None  # [2, 3] low and high corner of the outer walls, when indoors
+    sun_direction: ArrayLike = (0, 1, 0)  # towards the sun
+    sun_radius: float = 0.01  # radians
+    sky: Array = field(default_factory=lambda: np.ones((1, 1, 3)))  # lat-long linear radiance
+
+    def __post_init__(self) -> None:
+        self.material(Surface.BACKDROP)
+
+    def material(
+        self,
+        surface: Surface,
+        colour: Array | None = None,
+        glow: float = 0,
+        texture: Array | None = None,
+    ) -> int:
+        if colour is None:
+            colour = surface_colour(self.rng, surface)
+        roughness = self.rng.uniform(0.25, 0.65) ** 2
+        self.materials.append(Material(surface, colour.clip(0.012, 0.92), roughness, glow, texture))
+        return len(self.materials) - 1
+
+    def add(self, material: int, *meshes: Mesh) -> None:
+        self.meshes += [(mesh, material) for mesh in meshes]
+
+    def dress(self, model: Model) -> list[tuple[Mesh, int]]:
+        """A model's parts with materials: its own, or new ones."""
+        keep = self.rng.random() < 0.55
+        main = self.material(self.rng.choice([Surface.PAINT, Surface.WOOD, Surface.OBJECT]))
+        dressed = []
+        for part in model.parts:
+            if part.texture is not None and (keep or len(model.parts) == 1):
+                material = self.material(Surface.TEXTURED, part.colour, texture=part.texture)
+            elif keep or self.rng.random() < 0.4:
+                material = self.material(Surface.OBJECT, part.colour if keep else None)
+            else:
+                material = main
+            dressed.append((part.mesh, material))
+        return dressed
+
+    def place(
+        self, parts: list[tuple[Mesh, int]], position: ArrayLike, yaw: float = 0, scale: float = 1
+    ) -> None:
+        self.meshes += [(mesh.placed(position, yaw, scale=scale), index) for mesh, index in parts]

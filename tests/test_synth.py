@@ -1,0 +1,169 @@
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import trimesh
+
+from unshade.cli.main import main
+from unshade.core.colour import decode_srgb
+from unshade.core.errors import UnshadeError
+from unshade.datasets.folders import image_files, read_sample
+from unshade.datasets.renders import Renders, view_files
+from unshade.datasets.textures import TextureAtlas
+from unshade.datasets.views import LAMPS, SKY, SUN, Surface, View
+from unshade.metrics.normals import angles
+from unshade.synth.assets import Assets
+from unshade.synth.scenes import SCENE_KINDS
+from unshade.synth.shapes import blob, box
+from unshade.synth.stage import Camera, Lamp, Portal, Stage
+
+FURNITURE = Path("/usr/share/sweethome3d/furniture")
+SMALL = ["--size", "64", "48", "--views", "2", "--kinds", *SCENE_KINDS]
+
+
+@pytest.fixture(autouse=True)
+def mesh_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp()))
+
+
+@pytest.fixture
+def stage(rng):
+    return Stage(rng, Assets([]))
+
+
+@pytest.fixture
+def render(renderer):
+    from unshade.synth.render import render_view
+    from unshade.synth.tracer import Tracer
+
+    def render(stage, position, target, angle=30):
+        camera = Camera(np.array(position, float), np.array(target, float), angle)
+        return render_view(stage, Tracer(stage), camera, (64, 64), 32)
+
+    return render
+
+
+@pytest.fixture(scope="module")
+def views(renderer, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("views")
+    assert main(["synth", "-o", str(folder), "--scenes", "3", *SMALL]) == 0
+    return folder
+
+
+def test_a_ball_follows_lamberts_law_in_our_axes(stage, render):
+    stage.add(stage.material(Surface.OBJECT), blob(stage.rng, (2, 2, 2), 2, 0))
+    stage.sun_direction = (0.6, 0.48, 0.64)
+    view = render(stage, (0, 0, 100), (0, 0, 0), np.degrees(0.02))
+    y, x = np.mgrid[63:-63:64j, -63:63:64j] / 64
+    inside = x * x + y * y < 0.8
+    true = np.stack([x, y, np.sqrt(np.abs(1 - x * x - y * y))], -1)[inside]
+    assert angles(view.normals[inside], true).mean() < 1.5
+    assert (
+        np.abs(view.light[SUN][inside][:, 0] - (true @ stage.sun_direction).clip(0)).mean() < 0.02
+    )
+    assert view.light[SKY][inside].mean() == pytest.approx(1, abs=0.03)
+    assert view.depth[32, 32] == pytest.approx(99, abs=0.1)
+    assert view.depth[0, 0] == 0
+
+
+def test_a_lamp_falls_off_with_the_square_of_distance(stage, render):
+    stage.add(stage.material(Surface.WALL), box((-9, 9), (-9, 9), (-1, 0)))
+    stage.lamps = [Lamp((0, 0, 2), (4, 4, 4)), Lamp((0, 0, 4), (8, 4, 0))]
+    light = render(stage, (0, 0, 5), (0, 0, 0), 4).light[LAMPS].mean((0, 1), dtype=np.float32)
+    np.testing.assert_allclose(light, [1.5, 1.25, 1], rtol=0.04)
+
+
+def test_sampling_a_window_changes_the_noise_but_not_the_light(stage, render):
+    grey = stage.material(Surface.WALL, np.full(3, 0.6))
+    whole, thin = (-1, 1), [(-1, -0.99), (0.99, 1)]
+    stage.add(grey, *(box(x, whole, whole) for x in thin), *(box(whole, y, whole) for y in thin))
+    stage.add(grey, box(whole, whole, thin[0]), box(whole, (-1, 0), thin[1]))
+    by_chance = render(stage, (0, 0, 0.9), (0, 0, -1), 70).light[SKY].mean(dtype=np.float32)
+    stage.shell, stage.portals = (
+        np.array([[-1] * 3, [1] * 3]),
+        [Portal((-1, 0, 1), (2, 0, 0), (0, 1, 0))],
+    )
+    sampled = render(stage, (0, 0, 0.9), (0, 0, -1), 70).light[SKY].mean(dtype=np.float32)
+    assert by_chance > 0.1
+    assert sampled == pytest.approx(by_chance, rel=0.05)
+
+
+def test_a_stopped_run_resumes_to_the_same_views(views, tmp_path):
+    main(["synth", "-o", str(tmp_path), "--scenes", "2", *SMALL])
+    finished, *_, last = view_files(tmp_path)
+    last.unlink()
+    written = finished.stat().st_mtime_ns
+    main(["synth", "-o", str(tmp_path), "--scenes", "3", *SMALL])
+    assert finished.stat().st_mtime_ns == written
+    assert len(view_files(tmp_path)) == 6
+    for ours, theirs in zip(view_files(tmp_path), view_files(views), strict=True):
+        np.testing.assert_array_equal(View.load(ours).light, View.load(theirs).light)
+
+
+def test_a_folder_is_not_resumed_with_other_settings(views, capsys):
+    assert main(["synth", "-o", str(views), "--seed", "7", *SMALL]) == 1
+    assert "seed 0" in capsys.readouterr().err
+
+
+def test_every_draw_is_new_and_its_labels_rebuild_it(views, rng):
+    renders = Renders(view_files(views), TextureAtlas())
+    samples = [renders.draw(index % 6, (64, 48), rng) for index in range(24)]
+    errors = [
+        np.abs(np.minimum(s.albedo * s.shading, 1) - s.image).mean() / s.image.mean()
+        for s in samples
+    ]
+    assert np.median(errors) < 0.08
+    assert np.abs(samples[0].albedo - samples[6].albedo).mean() > 0.01
+    assert all(
+        s.albedo.min() > 0 and s.albedo.max() < 1 and np.isfinite(s.shading).all() for s in samples
+    )
+
+
+def test_examples_are_written_in_the_sample_layout(views, tmp_path):
+    main(["synth", "-o", str(views), "--scenes", "3", "--examples", str(tmp_path), *SMALL])
+    assert [read_sample(image).shading.shape for image in image_files(tmp_path)] == [
+        (48, 64, 3)
+    ] * 6
+
+
+def test_a_texture_shows_its_texels_near_and_its_mean_far_off():
+    atlas = TextureAtlas()
+    v, u = np.mgrid[0:255, 0:255].astype(np.float32) / 255
+    texture = np.full(u.shape, 7)
+    left, top, _ = atlas.places[7 * 6].astype(int)
+    tile = decode_srgb(atlas.pixels[top : top + 255, left : left + 255])
+    near, far = (atlas.look_up(texture, u + 3, v - 2, np.full_like(u, size)) for size in (1e-4, 1))
+    np.testing.assert_allclose(near, tile, atol=0.02)
+    assert far.std((0, 1)).sum() < near.std((0, 1)).sum()
+    np.testing.assert_allclose(far.mean((0, 1)), atlas.means[7], atol=0.1)
+
+
+def test_library_models_take_their_catalogue_size_and_test_scenes_stay_out(tmp_path, rng):
+    entry = "name#{0}=Desk\r\ncategory#{0}=Office\r\nmodel#{0}=/a/a.obj\r\ncreator#{0}={1}\r\n"
+    entry += "width#{0}=120\r\nheight#{0}=75\r\ndepth#{0}=60\r\n"
+    with zipfile.ZipFile(tmp_path / "desks.sh3f", "w") as library:
+        library.writestr(
+            "PluginFurnitureCatalog.properties",
+            entry.format(1, "A") + entry.format(2, "Jay-Artist & B"),
+        )
+        library.writestr("a/a.obj", trimesh.creation.box().export(file_type="obj"))
+    assets = Assets([tmp_path])
+    assert len(assets.by_use["furniture"]) == 1
+    np.testing.assert_allclose(assets.pick(rng, "furniture").size, [1.2, 0.75, 0.6], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["broken.glb", "broken.sh3f"])
+def test_a_broken_asset_is_named(tmp_path, name):
+    (tmp_path / name).write_bytes(b"not a model at all")
+    with pytest.raises(UnshadeError, match=name):
+        Assets([tmp_path])
+
+
+@pytest.mark.skipif(not FURNITURE.is_dir(), reason="needs the sweethome3d-furniture package")
+def test_debians_furniture_fills_a_room(rng):
+    bare, furnished = Stage(rng, Assets([])), Stage(np.random.default_rng(0), Assets([FURNITURE]))
+    for stage in (bare, furnished):
+        SCENE_KINDS["room"](stage)
+    triangles = [sum(len(mesh.corners) for mesh, _ in stage.meshes) for stage in (bare, furnished)]
+    assert triangles[1] > triangles[0] + 20_000
