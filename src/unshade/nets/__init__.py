@@ -1,0 +1,1 @@
+"""Torch modules. Images are [B, C, H, W]."""

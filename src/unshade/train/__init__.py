@@ -1,0 +1,1 @@
+"""One training loop, with a task for each model."""

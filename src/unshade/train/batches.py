@@ -1,0 +1,94 @@
+"""Batches balanced across data sets. A batch depends only on the seed and the step."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+import torch
+from torch.utils.data import Dataset
+
+from unshade.core.errors import UnshadeError
+from unshade.datasets.folders import LABELS, SampleFolder, image_files, label_files
+from unshade.datasets.renders import Renders, view_files
+from unshade.datasets.sample import Sample, SampleSource
+from unshade.datasets.textures import TextureAtlas
+from unshade.train.settings import TrainSettings
+from unshade.train.task import Batch
+
+LAYERS = ("albedo", "shading", "normals")
+
+
+def open_sources(settings: TrainSettings) -> list[SampleSource]:
+    if not settings.data:
+        raise UnshadeError("name the folders to train on with --data")
+    atlas = cache(lambda: TextureAtlas(settings.textures, settings.pictures))
+    sources: list[SampleSource] = []
+    for folder in settings.data:
+        images = image_files(folder)
+        if views := view_files(folder):
+            sources.append(Renders(views, atlas()))
+        elif labelled := [image for image in images if label_files(image).keys() & set(LABELS)]:
+            sources.append(SampleFolder(labelled))
+        else:
+            raise UnshadeError(
+                f"{folder}: no rendered views, and no <id>_image files with labels beside them"
+            )
+    return sources
+
+
+class Batches(Dataset[Batch]):
+    """Item n is this process's part of step n's batch."""
+
+    def __init__(
+        self,
+        sources: Sequence[SampleSource],
+        settings: TrainSettings,
+        rank: int = 0,
+        processes: int = 1,
+    ) -> None:
+        if settings.batch % processes:
+            raise UnshadeError(
+                f"a batch of {settings.batch} does not divide among {processes} processes"
+            )
+        self.sources, self.settings = sources, settings
+        self.slots = range(rank, settings.batch, processes)
+        shares = np.array(settings.shares or [1] * len(sources))
+        self.bounds = shares.cumsum() / shares.sum()
+
+    def __getitem__(self, step: int) -> Batch:
+        with ThreadPoolExecutor(min(torch.get_num_threads(), len(self.slots))) as pool:
+            return collate(list(pool.map(lambda slot: self._draw(step, slot), self.slots)))
+
+    def _draw(self, step: int, slot: int) -> Sample:
+        # Evenly spaced slots give each set its share; sliding them spreads what does not divide.
+        position = (slot + (0.5 + step * 0.6180339887) % 1) / self.settings.batch
+        source = self.sources[int(np.searchsorted(self.bounds[:-1], position))]
+        rng = np.random.default_rng([self.settings.seed, step, slot])
+        return source.draw(int(rng.integers(len(source))), self.settings.size, rng)
+
+
+def collate(samples: list[Sample]) -> Batch:
+    """`image` and each layer [B, 3, H, W], `<layer>_mask` [B, 1, H, W] and `sharp_normals` [B].
+
+    A missing label is zero, under a zero mask.
+    """
+    shape = (len(samples), *samples[0].image.shape)
+    arrays = {name: np.zeros(shape, np.float32) for name in ("image", *LAYERS)}
+    arrays |= {f"{name}_mask": np.zeros((*shape[:3], 1), np.float32) for name in LAYERS}
+    for index, sample in enumerate(samples):
+        arrays["image"][index] = sample.image
+        for name in LAYERS:
+            if (label := getattr(sample, name)) is not None:
+                arrays[name][index] = label
+                arrays[f"{name}_mask"][index, ..., 0] = (
+                    1 if sample.mask is None else sample.mask > 0.99
+                )
+    batch = {
+        name: torch.from_numpy(array).permute(0, 3, 1, 2).contiguous()
+        for name, array in arrays.items()
+    }
+    batch["normals_mask"] *= batch["normals"].abs().sum(1, keepdim=True) > 0
+    return batch | {
+        "sharp_normals": torch.tensor([float(sample.sharp_normals) for sample in samples])
+    }

@@ -1,0 +1,72 @@
+"""A run's whole state in one file, replaced atomically."""
+
+import json
+import pickle
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+
+from unshade.core.errors import UnshadeError
+from unshade.io.atomic import atomic_path
+from unshade.train.settings import TrainSettings
+
+CHECKPOINT_VERSION = 1
+CHECKPOINT_NAME = "checkpoint.pt"
+# A run cannot go on under another value of these. Everything else may change between resumes.
+FIXED_SETTINGS = ("init", "network", "tuned_blocks", "learning_rate", "backbone_rate")
+
+
+class Stateful(Protocol):
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, state: Any, /) -> Any: ...
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    samples: int = 0
+    seconds: float = 0
+
+
+def save_checkpoint(
+    folder: Path, parts: dict[str, Stateful], progress: Progress, settings: TrainSettings
+) -> None:
+    state = {
+        "version": CHECKPOINT_VERSION,
+        "settings": _plain(settings),
+        "progress": asdict(progress),
+        "parts": {name: part.state_dict() for name, part in parts.items()},
+    }
+    with atomic_path(folder / CHECKPOINT_NAME) as partial, partial.open("wb") as file:
+        torch.save(state, file)
+
+
+def resume(folder: Path, parts: dict[str, Stateful], settings: TrainSettings) -> Progress:
+    """Restore the parts from the folder's checkpoint, if it has one."""
+    path = folder / CHECKPOINT_NAME
+    if not path.exists():
+        return Progress()
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        version = state["version"]
+    except (RuntimeError, OSError, LookupError, EOFError, pickle.UnpicklingError) as error:
+        raise UnshadeError(
+            f"{path}: not a whole Unshade checkpoint; move it away to start again"
+        ) from error
+    if version > CHECKPOINT_VERSION:
+        raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
+    for name in FIXED_SETTINGS:
+        if (earlier := state["settings"].get(name)) != _plain(settings).get(name):
+            raise UnshadeError(
+                f"{folder} holds a run with {name} {earlier}; use that, or another folder"
+            )
+    for name, part in parts.items():
+        if name in state["parts"]:  # only fp16 runs have a loss scaler
+            part.load_state_dict(state["parts"][name])
+    return Progress(**state["progress"])
+
+
+def _plain(settings: TrainSettings) -> dict[str, Any]:
+    return json.loads(json.dumps(asdict(settings), default=lambda path: str(path.resolve())))

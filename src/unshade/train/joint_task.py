@@ -1,0 +1,121 @@
+"""Training the `joint` model."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from unshade.core.colour import linear_to_srgb
+from unshade.models.joint import ONNX_NAME
+from unshade.nets.joint import JointLayers
+from unshade.train import joint_weights
+from unshade.train.joint_export import export_onnx
+from unshade.train.losses import chord_loss, gradient_loss, log_offset, masked_mean
+from unshade.train.settings import JointSettings
+from unshade.train.task import Batch
+
+
+class JointTask:
+    network: nn.Module
+
+    def __init__(self, settings: JointSettings) -> None:
+        self.settings = settings
+        start = (
+            joint_weights.load(settings.init)
+            if settings.init
+            else joint_weights.fresh(settings.network)
+        )
+        self.start, self.network = start, start.network
+        backbone = start.network.backbone.requires_grad_(False)
+        self.first_tuned = max(0, len(backbone.blocks) - settings.tuned_blocks)
+        backbone.blocks[self.first_tuned :].requires_grad_(True)
+
+    def optimisers(self) -> list[Optimizer]:
+        """Muon for the new hidden matrices, where it learns faster; AdamW for the rest."""
+        groups: dict[str, list[Tensor]] = {"backbone": [], "hidden": [], "other": []}
+        for name, parameter in self.network.named_parameters():
+            hidden = parameter.ndim == 2 and "head" not in name
+            if parameter.requires_grad:
+                groups[
+                    "backbone" if name.startswith("backbone") else "hidden" if hidden else "other"
+                ].append(parameter)
+        rate = self.settings.learning_rate
+        adam_groups: list[dict[str, Any]] = [
+            {"params": groups["other"]},
+            {"params": groups["backbone"], "lr": rate * self.settings.backbone_rate},
+        ]
+        return [
+            torch.optim.Muon(
+                groups["hidden"], rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"
+            ),
+            torch.optim.AdamW(adam_groups, rate, betas=(0.9, 0.99), weight_decay=0, fused=True),
+        ]
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        return joint_losses(network(batch["image"]), batch)
+
+    def pictures(self, network: nn.Module, batch: Batch) -> list[Tensor]:
+        log_albedo, log_shading, normals = network(batch["image"])
+        colours = (
+            batch["image"],
+            log_albedo.exp(),
+            batch["albedo"],
+            log_shading.exp() / 2,
+            batch["shading"] / 2,
+        )
+        encoded = [
+            torch.from_numpy(linear_to_srgb(colour.float().cpu().numpy())) for colour in colours
+        ]
+        return [
+            *encoded,
+            (normals.cpu() + 1) / 2,
+            ((batch["normals"] + 1) / 2 * batch["normals_mask"]).cpu(),
+        ]
+
+    def export(self, network: nn.Module, folder: Path, provenance: dict[str, Any]) -> None:
+        trained = self.start.after(network, self.first_tuned, provenance)
+        joint_weights.save(trained, folder / joint_weights.TENSORS_NAME)
+        export_onnx(trained, folder / ONNX_NAME)
+
+
+def joint_losses(predicted: JointLayers, batch: Batch) -> dict[str, Tensor]:
+    albedo_mask, shading_mask, normal_mask = (
+        batch[f"{name}_mask"] for name in ("albedo", "shading", "normals")
+    )
+    # Each layer is judged up to one gain, roughly as it is seen: dark errors count, but less.
+    albedo_gain = log_offset(predicted.log_albedo, batch["albedo"], albedo_mask)
+    albedo_error = _seen(predicted.log_albedo + albedo_gain, 0.25) - torch.log(
+        batch["albedo"] + 0.25
+    )
+    shading_gain = log_offset(predicted.log_shading, batch["shading"], shading_mask)
+    toe = 0.4 * masked_mean(batch["shading"].clamp_max(2), shading_mask).view(-1, 1, 1, 1) + 1e-3
+    shading_error = _seen(predicted.log_shading + shading_gain, toe) - torch.log(
+        batch["shading"] + toe
+    )
+    normal_error = predicted.normals - batch["normals"]
+
+    # The product must be the photo less its highlights. Unlabelled, the photo stands in.
+    labelled = albedo_mask * shading_mask
+    matte = torch.where(labelled > 0, batch["albedo"] * batch["shading"], batch["image"])
+    known = labelled + (1 - labelled) * (batch["image"].amax(1, keepdim=True) < 0.9)
+    product_error = _seen(predicted.log_albedo + predicted.log_shading, 0.05) - torch.log(
+        matte + 0.05
+    )
+
+    terms = {
+        "albedo": masked_mean(albedo_error.abs(), albedo_mask),
+        "albedo_edges": 2 * gradient_loss(albedo_error, albedo_mask),
+        "albedo_level": 0.05 * albedo_gain.abs(),
+        "shading": 0.7 * masked_mean(shading_error.abs(), shading_mask),
+        "shading_edges": 1.5 * gradient_loss(shading_error, shading_mask),
+        "product": 0.3 * masked_mean(product_error.abs(), known),
+        "normals": chord_loss(normal_error, normal_mask),
+        "normal_edges": gradient_loss(normal_error, normal_mask) * batch["sharp_normals"],
+    }
+    return {name: term.mean() for name, term in terms.items()}
+
+
+def _seen(log_values: Tensor, toe: Tensor | float) -> Tensor:
+    return torch.log(log_values.clamp_max(20).exp() + toe)
