@@ -1,0 +1,1 @@
+"""The command line: parse, call, print. Each command imports its work only when it runs."""

@@ -1,0 +1,1 @@
+"""Scores a model, or anyone's predictions, on labelled photos."""

@@ -1,0 +1,1 @@
+"""Error measures as pure functions of linear arrays."""

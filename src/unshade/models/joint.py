@@ -1,0 +1,53 @@
+"""The default model, run by ONNX Runtime."""
+
+import hashlib
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from unshade.core.arrays import Array
+from unshade.core.errors import UnshadeError
+from unshade.models.base import Prediction
+
+ONNX_VERSION = 1
+ONNX_NAME = "joint.onnx"
+PACKAGED = Path(__file__).parent / "weights" / ONNX_NAME
+WORKING_PIXELS = 512 * 384  # what new exports ask to be run at
+
+
+class JointModel:
+    def __init__(self, path: Path = PACKAGED, name: str = "joint") -> None:
+        self.path, self.name = path, name
+        options = onnxruntime.SessionOptions()
+        # Spinning threads would take the cores from the enlargement that follows.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.log_severity_level = 4
+        try:
+            self.session = onnxruntime.InferenceSession(
+                path, options, providers=["CPUExecutionProvider"]
+            )
+            self.description = json.loads(
+                self.session.get_modelmeta().custom_metadata_map["unshade"]
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise UnshadeError(f"{path}: not a whole model written by `unshade train`") from error
+        if self.description["version"] > ONNX_VERSION:
+            raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to run it")
+
+    def checksum(self) -> str:
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()
+
+    def working_size(self, height: int, width: int) -> tuple[int, int]:
+        """The same area for every photo, in its own shape as far as a two-patch strip allows."""
+        patch = self.description["multiple"]
+        patches = self.description["pixels"] / patch**2
+        rows = min(max(math.sqrt(patches * height / width), 2), patches / 2)
+        return patch * round(rows), patch * round(patches / rows)
+
+    def predict(self, image: Array) -> Prediction:
+        return Prediction(
+            *self.session.run(None, {"image": np.ascontiguousarray(image, np.float32)})
+        )

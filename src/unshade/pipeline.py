@@ -1,0 +1,101 @@
+"""From a photo to its layers, for every model: read, shrink, predict, fix the scale, enlarge."""
+
+import os
+
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.colour import luminance
+from unshade.core.decomposition import Decomposition
+from unshade.core.enlarge import FLOOR, enlarge
+from unshade.core.errors import UnshadeError
+from unshade.core.resample import resize
+from unshade.io.photo import Photo, PhotoSource, read_photo
+from unshade.models.base import Model, Prediction
+from unshade.models.registry import load_model
+
+BACKDROP = 0.3  # the grey, as a share of white, that a model sees behind transparent pixels
+BRIGHTEST_ALBEDO = 0.95
+MODEL_ERROR = 0.15  # in log units: a mismatch with the photo up to this is no highlight
+
+
+def decompose(
+    photo: PhotoSource, model: str | os.PathLike[str] | Model = "joint", *, linear: bool = False
+) -> Decomposition:
+    """Split a photo into albedo, shading and normals at its own upright size.
+
+    `photo` is a path, a file's bytes, a PIL image or an RGB(A) array. Arrays are sRGB: uint8,
+    uint16, or floats in 0..1. With `linear`, any source is taken as linear Rec.709 at any scale.
+    `model` is a name, a folder written by `unshade train`, or the result of `load_model`.
+    """
+    source = read_photo(photo, linear)
+    model = model if isinstance(model, Model) else load_model(model)
+    height, width = source.linear.shape[:2]
+    white = _white_level(source)
+    working_height, working_width = model.working_size(height, width)
+    # A small photo is enlarged for the model, and the layers shrink back before anything else.
+    small_size = min(height, working_height), min(width, working_width)
+    visible, small_photo = _on_backdrop(source, BACKDROP * white, small_size)
+
+    predicted = model.predict(resize(small_photo / white, working_height, working_width).clip(0, 1))
+    if not all(np.isfinite(layer).all() for layer in predicted):
+        raise UnshadeError(f"the model {model.name} gave values that are not finite")
+    predicted = Prediction(*(resize(layer, *small_size) for layer in predicted))
+    albedo, shading = _fit_to_photo(predicted, small_photo / white, source.scene_referred)
+    layers = enlarge(visible, small_photo, albedo, shading * white, predicted.normals, white)
+    return Decomposition(source.linear, *layers, source.alpha, source.profile)
+
+
+def _white_level(photo: Photo) -> float:
+    """The value to show a model as white. Scene light gets exposed as a camera would expose it."""
+    if not photo.scene_referred:
+        return 1
+    rows, columns = (slice(None, None, max(1, side // 256)) for side in photo.linear.shape[:2])
+    brightness = luminance(photo.linear[rows, columns])
+    counted = (
+        (brightness > 0)
+        if photo.alpha is None
+        else (brightness > 0) & (photo.alpha[rows, columns] > 0)
+    )
+    if not counted.any():
+        return 1
+    middle, high = np.percentile(brightness[counted], [60, 96])
+    return float(min(high, 10 * middle)) / 0.8
+
+
+def _on_backdrop(photo: Photo, grey: float, small_size: tuple[int, int]) -> tuple[Array, Array]:
+    """The photo with nothing left of its hidden colours, and a small copy with soft edges."""
+    if photo.alpha is None:
+        return photo.linear, resize(photo.linear, *small_size)
+    visible = np.where(photo.alpha[..., None] > 0, photo.linear, np.float32(grey))
+    # A half-transparent surface is still lit as a whole one; only faint fringes fade out.
+    blended = visible - grey
+    blended *= np.minimum(4 * photo.alpha, 1)[..., None]
+    return visible, resize(blended, *small_size) + grey
+
+
+def _fit_to_photo(predicted: Prediction, photo: Array, unclipped: bool) -> tuple[Array, Array]:
+    """Albedo in 0..1 and shading whose product is the photo, apart from highlights and clipping."""
+    albedo, shading = np.maximum(predicted.albedo, 1e-4), np.maximum(predicted.shading, 1e-5)
+    albedo = albedo / max(1, float(np.percentile(albedo[::4, ::4], 99.5)) / BRIGHTEST_ALBEDO)
+    photo = np.maximum(photo, 0)
+    usable = (photo[::4, ::4] > 4 * FLOOR) & (photo[::4, ::4] < 0.9)
+    if usable.any():
+        shading = shading * np.median(
+            (photo[::4, ::4] / (albedo[::4, ::4] * shading[::4, ::4]))[usable]
+        )
+
+    mismatch = np.log((photo + FLOOR) / (albedo * shading + FLOOR))
+    near_white = ((photo - 0.8) / 0.18).clip(0, 1)
+    # Light cannot be missing from a pixel unless it was clipped; extra light may be a highlight.
+    correction = np.where(
+        mismatch < 0,
+        mismatch * (1 if unclipped else 1 - near_white),
+        np.minimum(mismatch, MODEL_ERROR),
+    )
+    if unclipped:  # the model never saw what lay above white
+        shading = shading * np.exp(np.where(photo > 1, mismatch - correction / 2, correction / 2))
+    else:
+        shading = shading * np.exp(correction / 2)
+    albedo = albedo * np.exp(correction / 2)
+    return np.minimum(albedo, 1), shading * np.maximum(albedo, 1)

@@ -1,0 +1,105 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import unshade
+from unshade.cli.main import COMMANDS, main
+
+
+@pytest.fixture
+def photo(pixels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(name):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(pixels).save(tmp_path / name)
+        return name
+
+    return write
+
+
+def files_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def test_the_default_output_is_four_layers_and_a_sheet(photo, tmp_path):
+    assert main(["decompose", photo("my room.v2.jpg"), "-o", "out"]) == 0
+    endings = ["albedo.png", "normal_gl.png", "residual.png", "shading.png", "sheet.jpg"]
+    assert files_in(tmp_path / "out") == [f"my room.v2_{ending}" for ending in endings]
+
+
+def test_the_command_and_the_library_agree(photo):
+    main(["decompose", photo("a.jpg"), "-o", "out", "--format", "npz"])
+    np.testing.assert_array_equal(np.load("out/a.npz")["albedo"], unshade.decompose("a.jpg").albedo)
+
+
+def test_photos_with_like_names_never_share_an_output(photo, tmp_path):
+    names = [photo(name) for name in ("a.jpg", "A.png", "b.jpg", "x/c.jpg", "y/c.jpg")]
+    assert main(["decompose", *names, "./b.jpg", "-o", "out", "--format", "npz"]) == 0
+    expected = ["A.png.npz", "a.jpg.npz", "b.npz", "x/c.jpg.npz", "y/c.jpg.npz"]
+    assert files_in(tmp_path / "out") == expected
+
+
+def test_each_unreadable_file_gets_one_line_and_the_rest_go_on(photo, tmp_path, capfd):
+    (tmp_path / "text.jpg").write_text("not a photo")
+    (tmp_path / "empty.png").touch()
+    names = ["text.jpg", "gone.jpg", "empty.png", photo("good.jpg")]
+    assert main(["decompose", *names, "-o", "out", "--format", "exr"]) == 1
+    assert capfd.readouterr().err.splitlines() == [
+        "unshade: text.jpg: not an image in a supported format",
+        "unshade: gone.jpg: No such file or directory",
+        "unshade: empty.png: the file is empty",
+    ]
+    assert files_in(tmp_path / "out") == ["good.exr"]
+
+
+def test_an_input_is_never_replaced(photo, tmp_path, capsys):
+    names = [photo("a.jpg"), photo("a_albedo.png")]
+    assert main(["decompose", *names, "-o", ".", "--overwrite"]) == 1
+    assert "would replace the photo a_albedo.png" in capsys.readouterr().err
+    assert files_in(tmp_path) == names
+
+
+def test_a_users_own_file_is_replaced_only_on_request(photo, tmp_path):
+    own = tmp_path / photo("a_albedo.png")
+    before, command = own.read_bytes(), ["decompose", photo("a.jpg"), "-o", "."]
+    assert main(command) == 1
+    assert own.read_bytes() == before
+    assert main([*command, "--overwrite"]) == 0
+    assert own.read_bytes() != before
+
+
+@pytest.mark.parametrize("kind", ["png", "tiff", "exr", "npz"])
+def test_a_rerun_replaces_its_own_files(photo, kind):
+    command = ["decompose", photo("a.jpg"), "-o", "out", "--format", kind]
+    assert [main(command), main(command)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["-o", "out", "--model", "jiont"], "jiont: not a model"), (["-o", "a.jpg"], "a.jpg")],
+)
+def test_a_wrong_option_gets_one_line(photo, capsys, options, cause):
+    assert main(["decompose", photo("a.jpg"), *options]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS), ["train", "joint"]])
+def test_help_needs_no_numerical_library(command):
+    script = "import sys; sys.modules['numpy'] = None; from unshade.cli.main import main; main()"
+    shown = subprocess.check_output([sys.executable, "-c", script, *command, "--help"], text=True)
+    assert " ".join(["unshade", *command]) in shown
+
+
+def test_a_missing_extra_is_named(tmp_path):
+    script = (
+        "import sys; sys.modules['torch'] = None; from unshade.cli.main import main; exit(main())"
+    )
+    command = [sys.executable, "-c", script, "train", "joint", "-o", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert ".[train]" in result.stderr

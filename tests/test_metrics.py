@@ -1,0 +1,60 @@
+"""The known answers come from running each measure's reference implementation."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unshade.metrics.normals import AnglePool, angles
+from unshade.metrics.scale_invariant import grosse_lmse, lmse, mse
+
+
+@pytest.mark.parametrize(
+    ("seed", "size", "hole", "expected"),
+    [
+        (0, (40, 60), False, (0.01310177, 0.01304845)),
+        (0, (40, 60), True, (0.01299554, 0.01188114)),
+        (1, (33, 47), False, (0.01314055, 0.01292386)),
+    ],
+)
+def test_mse_and_lmse_known_answers(seed, size, hole, expected):
+    r = np.random.RandomState(seed)
+    truth = r.rand(3, *size).transpose(1, 2, 0)
+    predicted, mask = 0.5 * truth + 0.2 * r.rand(3, *size).transpose(1, 2, 0), np.ones_like(truth)
+    mask[:16, :20] = not hole
+    scores = mse(predicted, truth, mask), lmse(predicted, truth, mask)
+    assert scores == pytest.approx(expected, abs=1e-7)
+
+
+def test_a_black_prediction_gets_no_gain():
+    truth = np.array([[[0.1], [0.2]], [[0.3], [0.8]]])
+    assert mse(0 * truth, truth, np.ones_like(truth)) == pytest.approx(0.195)
+
+
+@pytest.mark.parametrize(("hole", "expected"), [(False, 0.06216235), (True, 0.06165565)])
+def test_grosse_known_answers(hole, expected):
+    _, truth = np.random.RandomState(3).rand(2, 40, 60, 1)
+    mask = np.ones_like(truth)
+    mask[:16, :20] = not hole
+    assert grosse_lmse(truth**2, truth, mask) == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("measure", [mse, lmse, grosse_lmse])
+@given(st.floats(0.1, 100), st.integers(1, 50), st.integers(1, 50))
+def test_a_gain_is_free(measure, gain, height, width):
+    predicted, truth = np.random.default_rng(0).uniform(0.2, 1, (2, height, width, 3))
+    mask = np.ones_like(truth)
+    assert measure(gain * predicted, truth, mask) == pytest.approx(measure(predicted, truth, mask))
+
+
+def test_normal_errors_known_answers_pool_over_images():
+    r = np.random.RandomState(4)
+    truth = r.randn(3, 9, 9)
+    predicted, valid = truth + 0.3 * r.randn(3, 9, 9), r.rand(9, 9) > 0.2
+    errors, pool = angles(predicted[:, valid].T, truth[:, valid].T), AnglePool()
+    pool.add(errors[:5])
+    pool.add(errors[5:])
+    summary = pool.summary()
+    assert summary.pop("normal_median") == pytest.approx(12.179844, abs=0.005)
+    expected = [16.108674, 20.5075, 0.465517, 0.775862, 0.87931]
+    assert list(summary.values()) == pytest.approx(expected, abs=1e-6)
