@@ -103,3 +103,15 @@ def test_a_missing_extra_is_named(tmp_path):
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 1
     assert ".[train]" in result.stderr
+
+
+def test_a_file_that_cannot_be_recognised_is_kept(photo, tmp_path):
+    (tmp_path / "a.npz").write_text("someone's work")
+    assert main(["decompose", photo("a.jpg"), "-o", ".", "--format", "npz"]) == 1
+    assert (tmp_path / "a.npz").read_text() == "someone's work"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_in_an_old_encoding_gets_its_cause(photo, capsys):
+    assert main(["decompose", photo("caf\udce9.jpg"), "-o", "out"]) == 1
+    assert "not valid UTF-8" in capsys.readouterr().err

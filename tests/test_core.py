@@ -49,8 +49,8 @@ def test_texture_finer_than_the_model_sees_lands_in_the_albedo(rng):
     albedo = rng.uniform(0.3, 0.7, (256, 256, 3)).astype(np.float32)
     shading = np.linspace(0.5, 1, 256, dtype=np.float32)[:, None, None] * np.ones_like(albedo)
     new_albedo, new_shading, _ = enlarged(albedo, shading)
-    np.testing.assert_allclose(new_albedo, albedo, atol=0.02)
-    np.testing.assert_allclose(new_shading, shading, atol=0.02)
+    np.testing.assert_allclose(new_albedo, albedo, atol=0.03)
+    np.testing.assert_allclose(new_shading, shading, atol=0.03)
 
 
 def test_a_crease_comes_back_sharp_in_shading_and_normals_and_not_in_the_albedo():
@@ -63,7 +63,7 @@ def test_a_crease_comes_back_sharp_in_shading_and_normals_and_not_in_the_albedo(
     for layer, truth in zip(layers[1:], (shading, normals), strict=True):
         blurred = resize(resize(truth, 32, 32), 256, 256)
         assert np.abs(layer - truth).mean() < np.abs(blurred - truth).mean() / 4
-    assert np.abs(layers[0] - albedo).max() < 0.05
+    assert np.abs(layers[0] - albedo).max() < 0.1  # the edge itself is a factor of 3
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):

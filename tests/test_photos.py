@@ -125,3 +125,43 @@ def test_an_ambiguous_array_is_refused_with_the_cause(array, cause):
 def test_real_files_in_other_spaces_match_their_plain_twins(shared, odd, plain):
     odd, plain = (read_photo(shared / "data/formats" / name).linear for name in (odd, plain))
     assert np.abs(odd - plain[: len(odd), : odd.shape[1]]).mean() < 0.003
+
+
+def test_a_jpeg_with_a_harmless_quirk_reads_as_a_clean_one_unless_cut_off(pixels):
+    clean = encoded(Image.fromarray(pixels), "JPEG")
+    padded = clean.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1)
+    np.testing.assert_allclose(read_photo(padded).linear, read_photo(clean).linear, atol=0.02)
+    with pytest.raises(UnshadeError, match="cut off"):
+        read_photo(padded[:-400])
+
+
+def test_a_gif_reads_as_pillow_shows_it(pixels):
+    data = encoded(Image.fromarray(pixels), "GIF")
+    shown = np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
+    np.testing.assert_array_equal(read_photo(data).linear, decode_srgb(shown))
+
+
+def test_a_grey_profile_applies_to_grey_and_not_to_colour(pixels):
+    profile, colour = imagecodecs.cms_profile("gray", gamma=1.0), Image.fromarray(pixels)
+    stale = read_photo(encoded(colour, "TIFF", icc_profile=profile))
+    np.testing.assert_array_equal(stale.linear, decode_srgb(pixels))
+    grey = read_photo(encoded(Image.new("L", (2, 2), 102), "TIFF", icc_profile=profile))
+    np.testing.assert_allclose(grey.linear, 0.4, atol=2e-3)
+
+
+def test_render_passes_are_not_taken_for_the_picture(tmp_path):
+    names = ["View.AO.R", "View.AO.G", "View.AO.B"]
+    write_image(tmp_path / "a.exr", np.ones((2, 2, 3), np.float32), channels=names)
+    with pytest.raises(UnshadeError, match="no plain R, G, B"):
+        read_photo(tmp_path / "a.exr")
+
+
+def test_a_plate_with_an_empty_alpha_is_opaque(tmp_path):
+    write_image(tmp_path / "a.exr", np.full((2, 2, 4), [2, 1, 0.25, 0], np.float32))
+    assert read_photo(tmp_path / "a.exr").alpha is None
+
+
+def test_linear_input_is_scene_light_in_any_type():
+    for source in (np.full((2, 2), 100, np.uint16), np.full((2, 2), 0.002)):
+        assert read_photo(source, linear=True).scene_referred
+    assert read_photo(Image.new("F", (2, 2), 20)).linear.max() == 20

@@ -12,8 +12,10 @@ from unshade.datasets.folders import image_files, read_sample
 from unshade.datasets.renders import Renders, view_files
 from unshade.datasets.textures import TextureAtlas
 from unshade.datasets.views import LAMPS, SKY, SUN, Surface, View
+from unshade.io.writer import write_image
 from unshade.metrics.normals import angles
 from unshade.synth.assets import Assets
+from unshade.synth.model_files import ModelFile
 from unshade.synth.scenes import SCENE_KINDS
 from unshade.synth.shapes import blob, box
 from unshade.synth.stage import Camera, Lamp, Portal, Stage
@@ -153,7 +155,7 @@ def test_library_models_take_their_catalogue_size_and_test_scenes_stay_out(tmp_p
     np.testing.assert_allclose(assets.pick(rng, "furniture").size, [1.2, 0.75, 0.6], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["broken.glb", "broken.sh3f"])
+@pytest.mark.parametrize("name", ["broken.glb", "broken.gltf", "broken.sh3f", "broken.hdr"])
 def test_a_broken_asset_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(b"not a model at all")
     with pytest.raises(UnshadeError, match=name):
@@ -167,3 +169,18 @@ def test_debians_furniture_fills_a_room(rng):
         SCENE_KINDS["room"](stage)
     triangles = [sum(len(mesh.corners) for mesh, _ in stage.meshes) for stage in (bare, furnished)]
     assert triangles[1] > triangles[0] + 20_000
+
+
+def test_one_model_file_serves_two_sizes(tmp_path):
+    with zipfile.ZipFile(tmp_path / "boxes.sh3f", "w") as library:
+        library.writestr("box.obj", trimesh.creation.box().export(file_type="obj"))
+    for side in (1.0, 2.5):
+        (part,) = ModelFile(tmp_path / "boxes.sh3f", "box.obj", (side,) * 3).load()
+        assert part.mesh.corners.max() == side
+
+
+def test_only_panoramas_count_as_skies(tmp_path):
+    for name, shape in (("sky.exr", (4, 8, 3)), ("normal_map.exr", (4, 4, 3))):
+        write_image(tmp_path / name, np.ones(shape, np.float32))
+    (tmp_path / "._sky.exr").write_bytes(b"a Mac's notes on the file")
+    assert Assets([tmp_path]).skies == [tmp_path / "sky.exr"]

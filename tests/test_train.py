@@ -1,3 +1,4 @@
+import contextlib
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import unshade
@@ -109,7 +111,9 @@ def test_fine_tuning_starts_from_the_given_tensors(finished, settings):
     torch.testing.assert_close(start, state_of(finished)["parts"]["averaged"], atol=1e-3, rtol=1e-3)
 
 
-def test_a_run_is_not_resumed_as_another(finished, settings):
+def test_a_run_is_not_resumed_as_another(finished, settings, normals_only):
+    with pytest.raises(UnshadeError, match="holds a run with data"):
+        train(finished, replace(settings, data=(normals_only,)))
     with pytest.raises(UnshadeError, match="tuned_blocks 6"):
         train(finished, replace(settings, tuned_blocks=1))
 
@@ -163,3 +167,23 @@ def test_mirrored_samples_keep_their_normals_true(settings):
     for seed in range(8):  # every ball bulges towards the viewer
         normals = source.draw(0, (64, 48), np.random.default_rng(seed)).normals
         assert normals[24, 0, 0] < 0 < normals[24, -1, 0]
+
+
+def test_a_model_without_a_checkpoint_is_not_trained_over(finished, settings, tmp_path):
+    shutil.copy(finished / "joint.safetensors", tmp_path)
+    with pytest.raises(UnshadeError, match="already holds joint"):
+        train(tmp_path, settings)
+
+
+def test_a_workers_error_is_one_line_that_names_the_file(settings, normals_only, tmp_path):
+    sparing = replace(settings, data=(normals_only,), batch=1, workers=1)
+    first = Batches(open_sources(sparing), sparing)[0]["image"]
+    for mask in normals_only.glob("*_mask.png"):  # break one that the first batch does not use
+        whole = mask.read_bytes()
+        Image.new("L", (64, 48), 1).save(mask)
+        with contextlib.suppress(UnshadeError):
+            if torch.equal(Batches(open_sources(sparing), sparing)[0]["image"], first):
+                break
+        mask.write_bytes(whole)
+    with pytest.raises(UnshadeError, match=r"^\S+_mask.png: has no white pixel[^\n]*$"):
+        train(tmp_path / "run", sparing)

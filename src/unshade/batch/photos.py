@@ -30,15 +30,12 @@ def plan(photos: Sequence[Path], folder: Path, suffix: str) -> list[Job]:
     stems = Counter(path.stem.casefold() for path in given)
     names = Counter(path.name.casefold() for path in given)
     namesakes = [path.parent for path in given if names[path.name.casefold()] > 1]
-    root = Path(os.path.commonpath(namesakes)) if namesakes else None
+    common = len(os.path.commonprefix([parent.parts for parent in namesakes]))  # noqa: RUF071
     jobs = []
     for path, photo in given.items():
         name = path.stem if stems[path.stem.casefold()] == 1 else path.name
-        home = (
-            folder / path.parent.relative_to(root)
-            if root and names[path.name.casefold()] > 1
-            else folder
-        )
+        apart = path.parent.parts[common:] if names[path.name.casefold()] > 1 else ()
+        home = folder.joinpath(*(part.strip("\\/:") for part in apart))  # a drive becomes a folder
         sheet = home / f"{name}_sheet.jpg" if suffix in (".png", ".tiff") else None
         jobs.append(Job(photo, home / f"{name}{suffix}", sheet))
 
@@ -64,6 +61,8 @@ def run(
             _run_one(job, model, linear, overwrite)
         except (UnshadeError, OSError) as error:
             yield job, explain(error)
+        except Exception as error:  # such as running out of memory: the next photo may still do
+            yield job, explain(UnshadeError(f"{job.photo}: failed with {error!r}"))
         else:
             yield job, None
 

@@ -1,6 +1,7 @@
 """Picks the command, and turns errors into one line and an exit status."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -28,6 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, (_, summary, _) in COMMANDS.items():
         commands.add_parser(name, help=summary)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name in any script must be printable
+        sys.stdout.reconfigure(errors="backslashreplace")
     name = parser.parse_args(arguments[:1]).command
     module, _, extra = COMMANDS[name]
     try:

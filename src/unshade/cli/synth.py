@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from unshade.cli.parsing import Output, parse
+from unshade.core.errors import UnshadeError
 from unshade.synth.settings import SynthSettings
 
 
@@ -21,12 +22,18 @@ def synth(
         textures: Folders of base-colour textures for those photos.
         pictures: Folders of pictures for their walls and windows.
     """
+    if (textures or pictures) and not examples:
+        raise UnshadeError(
+            "--textures and --pictures need --examples; views are dressed in training"
+        )
+    from unshade.datasets.textures import TextureAtlas
     from unshade.synth.examples import write_examples
     from unshade.synth.run import synthesise
 
+    atlas = TextureAtlas(textures, pictures) if examples else None
     synthesise(output, settings)
-    if examples:
-        write_examples(output, examples, textures, pictures, settings.seed)
+    if examples and atlas:
+        write_examples(output, examples, atlas, settings.seed)
     print(f"{settings.scenes * settings.views} views are in {output}")
     return 0
 

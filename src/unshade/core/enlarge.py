@@ -74,7 +74,7 @@ def _slope(layer: Array, guide: Array) -> Array:
     """How much each channel changes with the guide nearby: a ridge regression in small windows."""
 
     def local_mean(values: Array) -> Array:
-        return cv2.GaussianBlur(values, (5, 5), 1)
+        return cv2.GaussianBlur(values, (5, 5), 0.6)
 
     guide = cv2.merge([guide] * 3)
     guide_mean = local_mean(guide)

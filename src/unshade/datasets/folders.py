@@ -51,11 +51,12 @@ def read_labels(files: dict[str, Path]) -> dict[str, Array]:
         compressed = np.minimum(to_unit(stored["shading"]), 1 - 2**-17)
         labels["shading"] = compressed / (1 - compressed)
     if "normal" in stored:
-        labels["normals"] = normalise(to_unit(stored["normal"]) * 2 - 1) * stored["normal"].any(
-            2, keepdims=True
-        )
+        labelled = stored["normal"].any(axis=2, keepdims=True)
+        labels["normals"] = normalise(to_unit(stored["normal"]) * 2 - 1) * labelled
     if "mask" in stored:
         labels["mask"] = to_unit(stored["mask"][..., 0])
+        if labels["mask"].max() < 0.99:
+            raise UnshadeError(f"{files['mask']}: has no white pixel, so it hides every label")
     return labels
 
 
@@ -75,22 +76,19 @@ def read_sample(image: Path) -> Sample:
 
 def write_sample(sample: Sample, folder: Path, identifier: str) -> None:
     """The photo goes last, so that a sample is found only once it is whole."""
-    files = {
-        "albedo": None
-        if sample.albedo is None
-        else quantise(linear_to_srgb(sample.albedo), np.uint8),
-        "shading": None
-        if sample.shading is None
-        else quantise(sample.shading / (1 + sample.shading), np.uint16),
-        "normal": None
-        if sample.normals is None
-        else quantise((sample.normals + 1) / 2 * sample.normals.any(2, keepdims=True), np.uint8),
-        "mask": None if sample.mask is None else quantise(sample.mask[..., None], np.uint8),
-        "image": quantise(linear_to_srgb(sample.image), np.uint8),
-    }
+    files = {}
+    if sample.albedo is not None:
+        files["albedo"] = quantise(linear_to_srgb(sample.albedo), np.uint8)
+    if sample.shading is not None:
+        files["shading"] = quantise(sample.shading / (1 + sample.shading), np.uint16)
+    if sample.normals is not None:
+        labelled = sample.normals.any(axis=2, keepdims=True)
+        files["normal"] = quantise((sample.normals + 1) / 2 * labelled, np.uint8)
+    if sample.mask is not None:
+        files["mask"] = quantise(sample.mask[..., None], np.uint8)
+    files["image"] = quantise(linear_to_srgb(sample.image), np.uint8)
     for name, pixels in files.items():
-        if pixels is not None:
-            write_image(folder / f"{identifier}_{name}.png", pixels)
+        write_image(folder / f"{identifier}_{name}.png", pixels)
 
 
 class SampleFolder:

@@ -7,6 +7,7 @@ import numpy as np
 
 from unshade.core.arrays import Array
 
+LAYERS = ("albedo", "shading", "normals")
 Size = tuple[int, int]  # width, height
 
 

@@ -8,10 +8,9 @@ from unshade.core.arrays import Array
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.datasets.folders import label_files, read_labels, sample_id
+from unshade.datasets.sample import LAYERS
 from unshade.io.layer_files import is_foreign, load, saved_paths
 from unshade.io.npz_layers import read_arrays
-
-LAYERS = ("albedo", "shading", "normals")
 
 
 def layers_of(decomposition: Decomposition) -> dict[str, Array]:
@@ -40,11 +39,8 @@ def _checked(arrays: dict[str, Array], path: Path) -> dict[str, Array]:
     layers = {}
     for name, array in arrays.items():
         channels = (3,) if name == "normals" else (1, 3)
-        if (
-            array.dtype.kind != "f"
-            or array.ndim not in (2, 3)
-            or np.atleast_3d(array).shape[2] not in channels
-        ):
+        shaped = array.size and array.ndim in (2, 3) and np.atleast_3d(array).shape[2] in channels
+        if array.dtype.kind != "f" or not shaped:
             raise UnshadeError(
                 f"{path}: {name} must be floats of shape [H, W, 3], "
                 f"not {array.dtype} {list(array.shape)}"

@@ -12,8 +12,7 @@ from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.core.resample import resize
 from unshade.datasets.folders import image_files, read_sample, sample_id
-from unshade.datasets.sample import Sample
-from unshade.evaluate.predictions import LAYERS
+from unshade.datasets.sample import LAYERS, Sample
 from unshade.evaluate.protocols import PROTOCOLS
 from unshade.io.sheet import panel, panel_size
 from unshade.metrics.normals import AnglePool, angles

@@ -14,6 +14,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".partial-{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
         yield partial
+        with partial.open("r+b") as file:  # or a power cut could leave the name on an empty file
+            os.fsync(file.fileno())
         os.replace(partial, path)
     except OSError as error:  # name the file that was asked for
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error

@@ -8,7 +8,7 @@ from unshade.core.arrays import Array
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.io.layer_notes import NOTE_KEY, read_note, write_note
-from unshade.io.pixels import open_image, read_channels
+from unshade.io.reader import open_image, read_channels
 from unshade.io.writer import write_image
 
 

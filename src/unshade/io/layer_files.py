@@ -9,10 +9,10 @@ from typing import NamedTuple
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.io.exr_layers import load_exr, save_exr
-from unshade.io.layer_notes import NOTE_KEY
+from unshade.io.layer_notes import NOTE_KEY, read_note
 from unshade.io.npz_layers import load_npz, npz_note, save_npz
 from unshade.io.picture_layers import load_pictures, picture_paths, save_pictures
-from unshade.io.pixels import open_image, tags_of
+from unshade.io.reader import open_image, tags_of
 
 
 class Format(NamedTuple):
@@ -47,14 +47,18 @@ def saved_paths(path: Path) -> list[Path]:
 
 
 def is_foreign(path: Path) -> bool:
-    """Whether a readable file lies there that Unshade did not write."""
+    """Whether something lies there that does not bear Unshade's note."""
+    if not path.exists() or not path.stat().st_size:
+        return False
     try:
         if path.suffix.lower() == ".npz":
-            return not npz_note(path)
-        with open_image(path, str(path)) as source:
-            return NOTE_KEY not in tags_of(source.spec())
+            read_note(npz_note(path), path)
+        else:
+            with open_image(path, str(path)) as source:
+                read_note(tags_of(source.spec()).get(NOTE_KEY), path)
     except (UnshadeError, OSError, zipfile.BadZipFile):
-        return False
+        return True
+    return False
 
 
 def _format(path: Path) -> Format:

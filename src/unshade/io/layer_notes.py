@@ -22,9 +22,10 @@ def write_note(profile: bytes | None = None, **details: Any) -> str:
 
 
 def read_note(text: str | None, path: Path) -> dict[str, Any]:
-    if not text:
-        raise UnshadeError(f"{path}: not a layer file written by Unshade")
-    note = json.loads(text)
-    if note["version"] > LAYERS_VERSION:
-        raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
-    return note | {"profile": note["profile"] and base64.b64decode(note["profile"])}
+    try:
+        note = json.loads(text or "")
+        if note["version"] > LAYERS_VERSION:
+            raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
+        return note | {"profile": note["profile"] and base64.b64decode(note["profile"])}
+    except (ValueError, LookupError, TypeError) as error:
+        raise UnshadeError(f"{path}: not a layer file written by Unshade") from error

@@ -31,7 +31,7 @@ def save_npz(layers: Decomposition, path: Path) -> None:
 
 def npz_note(path: Path) -> str:
     with zipfile.ZipFile(path) as archive:
-        return archive.comment.decode()
+        return archive.comment.decode(errors="replace")
 
 
 def read_arrays(path: Path, names: tuple[str, ...]) -> dict[str, Array]:

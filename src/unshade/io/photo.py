@@ -12,7 +12,8 @@ from PIL import Image
 from unshade.core.arrays import Array
 from unshade.core.colour import XYZ_TO_REC709, decode_srgb, to_unit
 from unshade.core.errors import UnshadeError
-from unshade.io.pixels import Stored, check_size, decode_file, from_pil
+from unshade.io.pixels import Stored, decode_file, from_pil
+from unshade.io.reader import check_size
 
 PhotoSource: TypeAlias = (
     str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | Array
@@ -32,10 +33,14 @@ def read_photo(source: PhotoSource, linear: bool = False) -> Photo:
     stored, name = _decode(source, linear)
     if linear:
         stored = replace(stored, gamma=1, profile=None, chromaticities=None)
+    elif stored.profile and not _fits(stored.profile, stored.colour):
+        stored = replace(stored, profile=None)
     alpha = None if stored.alpha is None else np.nan_to_num(to_unit(stored.alpha)).clip(0, 1)
     colour = stored.colour
     if colour.dtype.kind == "f":  # renderers leave the odd NaN
         colour = np.nan_to_num(colour.astype(np.float32), copy=False, posinf=65504, neginf=0)
+    if alpha is not None and stored.premultiplied and not alpha.any() and colour.any():
+        alpha = None  # compositing programs write an empty alpha for a plate that has none
     if alpha is not None and stored.premultiplied:
         colour = to_unit(colour) / np.where(alpha > 0, alpha, 1)[..., None]
     rgb = _linearise(np.ascontiguousarray(colour), stored, name)
@@ -43,7 +48,7 @@ def read_photo(source: PhotoSource, linear: bool = False) -> Photo:
         linear=np.repeat(rgb, 3, axis=2) if rgb.shape[2] == 1 else rgb,
         alpha=alpha,
         profile=stored.profile,
-        scene_referred=stored.colour.dtype.kind == "f" and stored.gamma == 1,
+        scene_referred=linear or (stored.colour.dtype.kind == "f" and stored.gamma == 1),
     )
 
 
@@ -76,6 +81,14 @@ def _from_array(array: Array, linear: bool) -> Stored:
         )
     array = np.atleast_3d(array)
     return Stored(array) if array.shape[2] % 2 else Stored(array[..., :-1], array[..., -1])
+
+
+def _fits(profile: bytes, colour: Array) -> bool:
+    """Converters leave stale profiles behind, such as a grey one on colour. Viewers ignore them."""
+    space = profile[16:20]
+    if space == b"GRAY":
+        return bool((colour == colour[..., :1]).all())
+    return space == b"RGB " or colour.shape[2] == 4  # inks mean nothing without theirs
 
 
 def _linearise(colour: Array, stored: Stored, name: str) -> Array:

@@ -28,7 +28,8 @@ def picture_paths(path: Path) -> list[Path]:
 def shading_scale(shading: Array) -> float:
     """The shading that a picture shows as white. Windows and lamps may lie above it."""
     step = max(1, min(shading.shape[:2]) // 256)
-    return max(1.0, float(np.percentile(shading[::step, ::step].max(axis=2), 97)))
+    high, highest = np.percentile(shading[::step, ::step].max(axis=2), [97, 100])
+    return float(max(high, min(highest, 1))) or 1.0
 
 
 def save_pictures(layers: Decomposition, path: Path) -> None:
@@ -92,6 +93,9 @@ def load_pictures(path: Path) -> Decomposition:
     for picture, file in zip(stored, paths, strict=True):
         if picture.colour.shape != stored[0].colour.shape:
             raise UnshadeError(f"{file}: not the size of {paths[0].name}")
+    for index, key in ((1, "shading_scale"), (3, "residual_step")):
+        if key not in notes[index]:
+            raise UnshadeError(f"{paths[index]}: holds another layer than its name says")
     albedo, shading = (decode_srgb(picture.colour) for picture in stored[:2])
     shading *= notes[1]["shading_scale"]
     residual = (to_unit(stored[3].colour) * 65535 - notes[3]["residual_zero"]) * notes[3][

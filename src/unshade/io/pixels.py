@@ -1,28 +1,26 @@
 """Decodes image files and PIL images to upright stored values, with what says their colour."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import OpenImageIO as oiio
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image
 
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
-from unshade.io.layer_notes import NOTE_KEY
+from unshade.io.reader import check_size, open_image, read_channels, tags_of
 
-MAX_PIXELS = 200_000_000
-# These are TIFF inside, and would open as a thumbnail or a grey mosaic.
-RAW_SUFFIXES = {".dng", ".nef", ".nrw", ".cr2", ".arw", ".orf", ".pef", ".srw", ".3fr", ".iiq"}
 NAMED_PRIMARIES = {
     "lin_ap0_scene": (0.7347, 0.2653, 0, 1, 0.0001, -0.077, 0.32168, 0.33767),
     "lin_ap1_scene": (0.713, 0.293, 0.165, 0.83, 0.128, 0.044, 0.32168, 0.33767),
     "lin_p3d65_scene": (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329),
     "lin_rec2020_scene": (0.708, 0.292, 0.17, 0.797, 0.131, 0.046, 0.3127, 0.329),
 }
+# What libjpeg says of whole files from some phones and scanners.
+JPEG_QUIRKS = "extraneous bytes|Invalid SOS parameters|unknown JFIF revision|Unknown Adobe color"
+TIFF_INKS = 5
 
 
 @dataclass(frozen=True)
@@ -42,82 +40,35 @@ def read_pixels(path: Path) -> Array:  # [H, W, 3] as stored
     return np.repeat(colour, 3, axis=2) if colour.shape[2] == 1 else colour[..., :3]
 
 
-@contextmanager
-def open_image(path: Path, name: str) -> Iterator[oiio.ImageInput]:
-    """An open file whose header is within the size limit. `name` is what errors call it."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(4)
-    except OSError as error:
-        raise UnshadeError(f"{name}: {error.strerror}") from error
-    if not start:
-        raise UnshadeError(f"{name}: the file is empty")
-    if path.suffix.lower() in RAW_SUFFIXES:
-        raise UnshadeError(f"{name}: camera RAW is not supported; export a TIFF first")
-    if start == b"\x89PNG":
-        _verify_png(path, name)
-    hints = oiio.ImageSpec()
-    hints["oiio:UnassociatedAlpha"] = 1
-    source = oiio.ImageInput.open(str(path), hints)
-    if source is None:
-        cause = _first_line(oiio.geterror(), path)
-        if "format reader" in cause or "magic number" in cause:
-            raise UnshadeError(f"{name}: not an image in a supported format")
-        raise UnshadeError(f"{name}: cannot be decoded ({cause})")
-    try:
-        check_size(source.spec().height, source.spec().width, name)
-        yield source
-    finally:
-        source.close()
-
-
-def read_channels(source: oiio.ImageInput, path: Path, name: str) -> Array:  # [H, W, C]
-    stored = source.spec().format.basetype
-    pixels = source.read_image(stored if stored in (oiio.UINT8, oiio.UINT16) else oiio.FLOAT)
-    if (cause := source.geterror()) or pixels is None:
-        raise UnshadeError(f"{name}: cut off or damaged ({_first_line(cause, path)})")
-    return pixels
-
-
-def tags_of(spec: oiio.ImageSpec) -> dict[str, Any]:
-    """The header's attributes, with Unshade's note among them wherever the format keeps it."""
-    tags: dict[str, Any] = {attribute.name: attribute.value for attribute in spec.extra_attribs}
-    if (description := tags.get("ImageDescription", "")).startswith(f"{NOTE_KEY} {{"):
-        tags[NOTE_KEY] = description.removeprefix(NOTE_KEY)
-    return tags
-
-
 def decode_file(path: Path, name: str | None = None) -> Stored:
     name = name or str(path)
     with open_image(path, name) as source:
         spec, kind = source.spec(), source.format_name()
-        pixels = read_channels(source, path, name)
-    tags = tags_of(spec)
-    if tags.get("jpeg:ColorSpace", tags.get("tiff:ColorSpace")) in ("CMYK", "YCbCrK"):
-        with Image.open(path) as inks:  # OpenImageIO has mixed the inks without their profile
-            return from_pil(inks, name)
-    pixels = _upright(pixels, tags.get("Orientation", 1))
+        tags, channels = tags_of(spec), spec.channelnames
+        inks = tags.get("jpeg:ColorSpace") in ("CMYK", "YCbCrK")
+        # OpenImageIO mixes inks without their profile, and fills a GIF's clear pixels.
+        if inks or tags.get("tiff:PhotometricInterpretation") == TIFF_INKS or kind == "gif":
+            return _decode_with_pillow(path, name)
+        if kind == "openexr" and channels[:3] != ("R", "G", "B") and channels[0] != "Y":
+            raise UnshadeError(f"{name}: has no plain R, G, B channels; its first is {channels[0]}")
+        try:
+            pixels = _upright(read_channels(source, path, name), tags.get("Orientation", 1))
+        except UnshadeError as error:
+            if re.search(JPEG_QUIRKS, str(error)):
+                return _decode_with_pillow(path, name)
+            raise
     has_alpha = spec.alpha_channel >= 0
-    count = 3 if spec.nchannels - has_alpha >= 3 else 1
-    profile = tags["ICCProfile"].tobytes() if "ICCProfile" in tags else None
-    # A PNG that declares gamma 2.2 means sRGB.
-    gamma = (
-        tags.get("oiio:Gamma")
-        if kind == "png" and abs(tags.get("oiio:Gamma", 0) - 2.2) > 0.02
-        else None
-    )
-    if pixels.dtype.kind == "f" or tags.get("oiio:ColorSpace") == "lin_rec709_scene":
-        gamma = 1
+    count = 3 if len(channels) - has_alpha >= 3 and channels[0] != "Y" else 1
+    linear = pixels.dtype.kind == "f" or tags.get("oiio:ColorSpace") == "lin_rec709_scene"
+    straight = kind not in ("openexr", "tiff") or tags.get("oiio:UnassociatedAlpha")
+    named_primaries = NAMED_PRIMARIES.get(tags.get("colorInteropID", ""))
     return Stored(
         colour=pixels[..., :count],
         alpha=pixels[..., spec.alpha_channel] if has_alpha else None,
-        premultiplied=has_alpha
-        and kind in ("openexr", "tiff")
-        and not tags.get("oiio:UnassociatedAlpha"),
-        profile=profile,
-        gamma=gamma,
-        chromaticities=tags.get("chromaticities")
-        or NAMED_PRIMARIES.get(tags.get("colorInteropID", "")),
+        premultiplied=has_alpha and not straight,
+        profile=tags["ICCProfile"].tobytes() if "ICCProfile" in tags else None,
+        gamma=1 if linear else _png_curve(tags.get("oiio:Gamma")) if kind == "png" else None,
+        chromaticities=tags.get("chromaticities") or named_primaries,
         tags=tags,
     )
 
@@ -128,51 +79,37 @@ def from_pil(image: Image.Image, name: str) -> Stored:
         image.load()
     except (OSError, ValueError) as error:
         raise UnshadeError(f"{name}: cut off or damaged ({error})") from error
-    profile, orientation = (
-        image.info.get("icc_profile"),
-        image.getexif().get(ExifTags.Base.Orientation, 1),
-    )
+    profile, encoding_power = image.info.get("icc_profile"), image.info.get("gamma")
+    gamma = 1 if image.mode == "F" else _png_curve(1 / encoding_power if encoding_power else None)
     if image.mode.startswith("I"):
         pixels = np.asarray(image).clip(0, 65535).astype(np.uint16)
     elif image.mode == "F" or (image.mode == "CMYK" and profile):
         pixels = np.asarray(image)
     else:
-        profile = profile if image.mode != "LAB" else None
         pixels = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-    pixels = _upright(np.atleast_3d(pixels), orientation)
+    pixels = _upright(np.atleast_3d(pixels), image.getexif().get(ExifTags.Base.Orientation, 1))
     if pixels.shape[2] == 4 and image.mode != "CMYK":
-        return Stored(pixels[..., :3], pixels[..., 3], profile=profile)
-    return Stored(pixels, profile=profile)
+        return Stored(pixels[..., :3], pixels[..., 3], profile=profile, gamma=gamma)
+    return Stored(pixels, profile=profile, gamma=gamma)
 
 
-def check_size(height: int, width: int, name: str) -> None:
-    if not 0 < height * width <= MAX_PIXELS:
-        raise UnshadeError(
-            f"{name}: {width} x {height} is outside the limit "
-            f"of 1 pixel to {MAX_PIXELS // 10**6} megapixels"
-        )
+def _decode_with_pillow(path: Path, name: str) -> Stored:
+    try:
+        with Image.open(path) as image:
+            return from_pil(image, name)
+    except (OSError, Image.DecompressionBombError) as error:
+        raise UnshadeError(f"{name}: cannot be decoded ({error})") from error
+
+
+def _png_curve(gamma: float | None) -> float | None:
+    """A PNG that declares gamma 2.2 means sRGB."""
+    return None if gamma is None or abs(gamma - 2.2) < 0.02 else gamma
 
 
 def _upright(pixels: Array, orientation: int) -> Array:
     """Apply an EXIF orientation."""
     if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
-    return pixels[
-        :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1
-    ]
-
-
-def _verify_png(path: Path, name: str) -> None:
-    """Catch damage first: on finding it, libpng prints its own lines to the terminal."""
-    try:
-        with PngImagePlugin.PngImageFile(path) as image:
-            check_size(image.height, image.width, name)
-            image.verify()
-    except (OSError, SyntaxError, IndexError) as error:
-        raise UnshadeError(f"{name}: cut off or damaged ({error})") from error
-    except ValueError:
-        return  # Pillow limits the size of text chunks; libpng reads such files well
-
-
-def _first_line(message: str, path: Path) -> str:
-    return message.replace(f' ("{path}")', "").replace(f'"{path}"', "it").strip().partition("\n")[0]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return pixels[:, ::-1] if orientation in (2, 3, 6, 7) else pixels

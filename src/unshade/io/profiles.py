@@ -7,7 +7,6 @@ from unshade.core.arrays import Array
 from unshade.core.colour import decode_srgb, to_unit
 
 REC709 = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329)
-SPACES = {b"GRAY": "gray", b"RGB ": "rgb", b"CMYK": "cmyk"}
 _PROBE = np.random.default_rng(0).integers(256, size=(1, 256, 3), dtype=np.uint8)
 
 
@@ -22,9 +21,7 @@ def linear_profile(chromaticities: tuple[float, ...]) -> bytes:
 
 def apply_profile(pixels: Array, profile: bytes) -> Array:  # [H, W, 1, 3 or 4] -> [H, W, 3]
     """Colours outside Rec.709 keep their negative components. Raises ValueError if it is broken."""
-    space = SPACES.get(profile[16:20])
-    if space is None:
-        raise ValueError("it is not for grey, RGB or CMYK")
+    space = "cmyk" if pixels.shape[2] == 4 else "gray" if profile[16:20] == b"GRAY" else "rgb"
     if space == "gray":
         pixels = pixels[..., 0]
     elif space == "rgb":

@@ -11,6 +11,7 @@ from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.io.atomic import atomic_path
 from unshade.io.layer_notes import NOTE_KEY
+from unshade.io.reader import native_name
 
 SRGB = {"oiio:ColorSpace": "srgb_rec709_scene"}
 NOT_COLOUR = {"oiio:ColorSpace": "data"}
@@ -49,9 +50,9 @@ def write_image(
         else:
             spec[name] = value
     with atomic_path(path) as partial:
-        output = oiio.ImageOutput.create(str(partial))
+        output = oiio.ImageOutput.create(path.suffix[1:].lower())
         assert output is not None, f"no writer for {path.suffix}"
-        written = output.open(str(partial), spec)
+        written = output.open(native_name(partial), spec)
         for top in range(0, height, ROWS_PER_WRITE):  # in bands, to spare a whole second copy
             band = np.concatenate([part[top : top + ROWS_PER_WRITE] for part in pixels], axis=2)
             written = written and output.write_scanlines(top, top + len(band), 0, band)

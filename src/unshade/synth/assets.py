@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from unshade.core.errors import UnshadeError
+from unshade.io.reader import open_image
 from unshade.synth.model_files import ModelFile, Part
 
 Use = Literal["furniture", "seat", "clutter", "wall", "ceiling", "door", "figure", "outdoor"]
@@ -44,8 +45,8 @@ class Assets:
         for folder in folders:
             if not folder.is_dir():
                 raise UnshadeError(f"{folder}: no such asset folder")
-        files = [path for folder in folders for path in sorted(folder.rglob("*"))]
-        self.skies = [path for path in files if path.suffix.lower() in SKY_SUFFIXES]
+        files = [path for folder in folders for path in sorted(folder.rglob("[!.]*"))]
+        self.skies = [path for path in files if _is_sky(path)]
         self.by_use: dict[Use, list[Asset]] = defaultdict(list)
         for path in files:
             for asset in _assets_in(path):
@@ -65,6 +66,14 @@ class Assets:
         return None
 
 
+def _is_sky(path: Path) -> bool:
+    """Models' textures come as EXR too, but a latitude-longitude map is 2:1."""
+    if path.suffix.lower() not in SKY_SUFFIXES:
+        return False
+    with open_image(path, str(path)) as source:
+        return source.spec().width == 2 * source.spec().height
+
+
 def _extent(parts: list[Part]) -> np.ndarray:
     points = np.concatenate([part.mesh.corners for part in parts]).reshape(-1, 3)
     return np.array([np.ptp(points[:, axis]) for axis in range(3)])
@@ -76,8 +85,8 @@ def _assets_in(path: Path) -> Iterator[Asset]:
             yield from _library_assets(path)
         elif path.suffix.lower() in MODEL_SUFFIXES and (parts := ModelFile(path).load()):
             yield Asset(ModelFile(path), _use_by_size(_extent(parts).max()))
-    except (zipfile.BadZipFile, KeyError, ValueError, IndexError) as error:
-        raise UnshadeError(f"{path}: cannot read this model ({error})") from error
+    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+        raise UnshadeError(f"{path}: not a readable furniture library ({error!r})") from error
 
 
 def _use_by_size(longest: float) -> Use:

@@ -14,7 +14,7 @@ for _name in ("LLVM-21", "LLVM-20", "LLVM-19"):
 import drjit as dr  # noqa: E402
 import mitsuba as mi  # noqa: E402
 
-if not dr.has_backend(dr.JitBackend.LLVM) or dr.detail.llvm_version()[0] < 16:
+if not dr.has_backend(dr.JitBackend.LLVM) or dr.detail.llvm_version()[0] < 19:
     raise UnshadeError(
         "rendering needs LLVM 19 or newer: install it (Debian: apt install libllvm19), "
         "or set DRJIT_LIBLLVM_PATH to the library"

@@ -1,6 +1,5 @@
 """Turns rendered views into finished photos with labels, in the sample layout."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,7 @@ from unshade.datasets.textures import TextureAtlas
 from unshade.datasets.views import VIEW_SUFFIX, View
 
 
-def write_examples(
-    views: Path, folder: Path, textures: Sequence[Path], pictures: Sequence[Path], seed: int
-) -> None:
-    atlas = TextureAtlas(textures, pictures)
+def write_examples(views: Path, folder: Path, atlas: TextureAtlas, seed: int) -> None:
     for path in tqdm(view_files(views), unit="photo", disable=None):
         view, name = View.load(path), path.name.removesuffix(VIEW_SUFFIX)
         height, width = view.depth.shape

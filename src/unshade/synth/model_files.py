@@ -14,6 +14,7 @@ import trimesh
 
 from unshade.core.arrays import Array
 from unshade.core.colour import srgb_to_linear
+from unshade.core.errors import UnshadeError
 from unshade.io.atomic import atomic_path
 from unshade.synth.mesh import Mesh
 
@@ -37,18 +38,26 @@ class ModelFile:
 
     def load(self) -> list[Part]:
         """The model standing on the origin, facing +z. Empty if none of it is opaque."""
-        stat = self.path.stat()
-        identity = (CACHE_VERSION, self.path.name, stat.st_size, stat.st_mtime_ns, self.member)
-        digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
+        # These two formats keep their materials and buffers in other files.
+        loose = self.path.suffix.lower() in (".obj", ".gltf")
+        files = sorted(self.path.parent.iterdir()) if loose else [self.path]
+        stamps = [(path.resolve(), path.lstat().st_mtime_ns) for path in files]
+        digest = hashlib.sha256(repr((CACHE_VERSION, self, stamps)).encode()).hexdigest()[:24]
         cached = platformdirs.user_cache_path("unshade") / "meshes" / f"{digest}.npz"
         if not cached.exists():
-            _save_parts(self._convert(), cached)
+            try:
+                parts = self._convert()
+            except Exception as error:  # trimesh lets through whatever a broken file causes
+                raise UnshadeError(
+                    f"{self.path / self.member}: not a readable model ({error!r})"
+                ) from error
+            _save_parts(parts, cached)
         return _load_parts(cached)
 
     def _open(self) -> trimesh.Scene:
         if not self.member:
             return trimesh.load_scene(self.path, process=False)
-        folder = posixpath.dirname(self.member) + "/"
+        folder = posixpath.join(posixpath.dirname(self.member), "")
         with zipfile.ZipFile(self.path) as library:
             names = [name for name in library.namelist() if name.startswith(folder)]
             files = {name.removeprefix(folder): library.read(name) for name in names}

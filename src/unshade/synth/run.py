@@ -47,7 +47,10 @@ def _claim_folder(folder: Path, settings: SynthSettings) -> None:
     if not record.exists():
         with atomic_path(record) as partial:
             partial.write_text(json.dumps(wanted, indent=2))
-    earlier = json.loads(record.read_bytes())
+    try:
+        earlier = dict(json.loads(record.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise UnshadeError(f"{record}: not the record of an `unshade synth` run") from error
     for name, value in wanted.items():
         if earlier.get(name) != value:
             raise UnshadeError(

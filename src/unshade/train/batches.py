@@ -11,12 +11,10 @@ from torch.utils.data import Dataset
 from unshade.core.errors import UnshadeError
 from unshade.datasets.folders import LABELS, SampleFolder, image_files, label_files
 from unshade.datasets.renders import Renders, view_files
-from unshade.datasets.sample import Sample, SampleSource
+from unshade.datasets.sample import LAYERS, Sample, SampleSource
 from unshade.datasets.textures import TextureAtlas
 from unshade.train.settings import TrainSettings
 from unshade.train.task import Batch
-
-LAYERS = ("albedo", "shading", "normals")
 
 
 def open_sources(settings: TrainSettings) -> list[SampleSource]:
@@ -25,11 +23,14 @@ def open_sources(settings: TrainSettings) -> list[SampleSource]:
     atlas = cache(lambda: TextureAtlas(settings.textures, settings.pictures))
     sources: list[SampleSource] = []
     for folder in settings.data:
-        images = image_files(folder)
-        if views := view_files(folder):
-            sources.append(Renders(views, atlas()))
-        elif labelled := [image for image in images if label_files(image).keys() & set(LABELS)]:
-            sources.append(SampleFolder(labelled))
+        labelled = [path for path in image_files(folder) if label_files(path).keys() & set(LABELS)]
+        views = view_files(folder)
+        if labelled and views:
+            raise UnshadeError(
+                f"{folder}: holds labelled photos and rendered views; give each its own folder"
+            )
+        if views or labelled:
+            sources.append(Renders(views, atlas()) if views else SampleFolder(labelled))
         else:
             raise UnshadeError(
                 f"{folder}: no rendered views, and no <id>_image files with labels beside them"

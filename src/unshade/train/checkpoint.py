@@ -15,7 +15,16 @@ from unshade.train.settings import TrainSettings
 CHECKPOINT_VERSION = 1
 CHECKPOINT_NAME = "checkpoint.pt"
 # A run cannot go on under another value of these. Everything else may change between resumes.
-FIXED_SETTINGS = ("init", "network", "tuned_blocks", "learning_rate", "backbone_rate")
+FIXED_SETTINGS = (
+    "data",
+    "size",
+    "seed",
+    "init",
+    "network",
+    "tuned_blocks",
+    "learning_rate",
+    "backbone_rate",
+)
 
 
 class Stateful(Protocol):
@@ -47,6 +56,10 @@ def resume(folder: Path, parts: dict[str, Stateful], settings: TrainSettings) ->
     """Restore the parts from the folder's checkpoint, if it has one."""
     path = folder / CHECKPOINT_NAME
     if not path.exists():
+        if model := next(
+            (file for kind in ("onnx", "safetensors") for file in folder.glob(f"*.{kind}")), None
+        ):
+            raise UnshadeError(f"{folder}: already holds {model.name}; train into another folder")
         return Progress()
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)

@@ -1,6 +1,5 @@
 """The training loop. It knows batches, losses and checkpoints, and nothing of any one model."""
 
-import copy
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -9,20 +8,18 @@ from pathlib import Path
 import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
-from torch import Tensor, nn
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
 from unshade.core.errors import UnshadeError
 from unshade.train.batches import Batches, open_sources
-from unshade.train.checkpoint import Progress, Stateful, resume, save_checkpoint
+from unshade.train.checkpoint import Progress, resume, save_checkpoint
 from unshade.train.joint_task import JointTask
+from unshade.train.learner import Learner
 from unshade.train.monitor import Monitor
 from unshade.train.settings import JointSettings, TrainSettings
 from unshade.train.task import Batch, Task
 
 TASKS: dict[type[TrainSettings], Callable[..., Task]] = {JointSettings: JointTask}
-MAX_GRADIENT_NORM = 1.0
 MAX_BAD_STEPS = 20
 
 
@@ -32,48 +29,29 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
     accelerator = Accelerator(mixed_precision=_precision(settings))
     torch.manual_seed(settings.seed)
     task = TASKS[type(settings)](settings)
-    averaged = copy.deepcopy(task.network.to(accelerator.device)).requires_grad_(False).eval()
-    optimisers = task.optimisers()
-    peaks = [group["lr"] for optimiser in optimisers for group in optimiser.param_groups]
-    network, *optimisers = accelerator.prepare(task.network, *optimisers)
-    parts: dict[str, Stateful] = {"network": task.network, "averaged": averaged}
-    parts |= {f"optimiser{index}": optimiser for index, optimiser in enumerate(optimisers)}
-    if accelerator.scaler:
-        parts["scaler"] = accelerator.scaler
-    progress = resume(folder, parts, settings)
-
+    learner = Learner(task, accelerator)
+    progress = resume(folder, learner.parts, settings)
     batches = Batches(sources, settings, accelerator.process_index, accelerator.num_processes)
     preview = send_to_device(batches[0], accelerator.device)
-    monitor = Monitor(folder, progress, enabled=accelerator.is_main_process)
 
     def checkpoint() -> None:
         if accelerator.is_main_process:
-            save_checkpoint(folder, parts, progress, settings)
+            save_checkpoint(folder, learner.parts, progress, settings)
             with torch.no_grad(), accelerator.autocast():
-                monitor.show(task.pictures(averaged, preview))
+                monitor.show(task.pictures(learner.averaged, preview))
 
     started, saved_at, bad_steps = time.monotonic() - progress.seconds, progress.seconds, 0
-    with monitor:
+    with Monitor(folder, progress, enabled=accelerator.is_main_process) as monitor:
         for batch in _stream(batches, progress.step, accelerator):
             if (done := _share_done(progress, settings)) >= 1:
                 break
             # Up, level, then straight down to zero over the last 70%.
             rate = min((progress.step + 1) / settings.warmup, 1, (1 - done) / 0.7)
-            for group, peak in zip(
-                (g for o in optimisers for g in o.param_groups), peaks, strict=True
-            ):
-                group["lr"] = peak * rate
-            terms = task.losses(network, batch)
-            bad_steps = 0 if _descend(accelerator, network, optimisers, terms) else bad_steps + 1
+            terms = task.losses(learner.network, batch)
+            bad_steps = 0 if learner.descend(terms, rate) else bad_steps + 1
             if bad_steps > MAX_BAD_STEPS:
-                raise UnshadeError(
-                    f"{folder}: the loss is no longer finite; lower the learning rate"
-                )
-            _update_average(
-                averaged,
-                task.network,
-                min(settings.average_decay, (1 + progress.step) / (10 + progress.step)),
-            )
+                raise UnshadeError(f"{folder}: the loss is no longer finite; try a lower rate")
+            learner.average(min(settings.average_decay, (1 + progress.step) / (10 + progress.step)))
 
             progress.step, progress.samples = progress.step + 1, progress.samples + settings.batch
             # All processes must agree on the time, or they would stop at different steps.
@@ -85,14 +63,10 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
                 saved_at = progress.seconds
         checkpoint()
     if accelerator.is_main_process:
-        run = {
-            "data": [path.resolve().name for path in settings.data],
-            "size": settings.size,
-            "seed": settings.seed,
-        }
-        task.export(
-            averaged.cpu(), folder, run | {"steps": progress.step, "samples": progress.samples}
-        )
+        data = [path.resolve().name for path in settings.data]
+        run = {"data": data, "size": settings.size, "seed": settings.seed}
+        run |= {"steps": progress.step, "samples": progress.samples}
+        task.export(learner.averaged.cpu(), folder, run)
     accelerator.end_training()
     return progress
 
@@ -117,35 +91,9 @@ def _stream(batches: Batches, first_step: int, accelerator: Accelerator) -> Iter
     if workers is None:  # on a CPU, workers would only take cores from the network
         workers = 0 if on_cpu else min(12, (os.cpu_count() or 1) // accelerator.num_processes)
     steps = range(first_step, batches.settings.steps)
-    for batch in DataLoader(
-        batches, batch_size=None, sampler=steps, num_workers=workers, pin_memory=not on_cpu
-    ):
-        yield send_to_device(batch, accelerator.device, non_blocking=True)
-
-
-def _descend(
-    accelerator: Accelerator,
-    network: nn.Module,
-    optimisers: list[torch.optim.Optimizer],
-    terms: dict[str, Tensor],
-) -> bool:
-    """One step down the summed losses. It is skipped, giving False, if a gradient is not finite."""
-    accelerator.backward(sum(terms.values()))
-    finite = bool(accelerator.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM).isfinite())
-    # Accelerate's wrappers would each update the fp16 scaler, which must happen once a step.
-    for optimiser in optimisers:
-        if finite:
-            optimiser.optimizer.step()  # type: ignore[attr-defined]
-        optimiser.zero_grad()
-    if accelerator.scaler:
-        accelerator.scaler.update()
-    return finite
-
-
-def _update_average(averaged: nn.Module, network: nn.Module, decay: float) -> None:
-    pairs = [
-        (a, p)
-        for a, p in zip(averaged.parameters(), network.parameters(), strict=True)
-        if p.requires_grad
-    ]
-    get_ema_multi_avg_fn(decay)([a for a, _ in pairs], [p for _, p in pairs], None)
+    loader = DataLoader(batches, None, sampler=steps, num_workers=workers, pin_memory=not on_cpu)
+    try:
+        for batch in loader:
+            yield send_to_device(batch, accelerator.device, non_blocking=True)
+    except UnshadeError as error:  # one from a worker comes with its traceback as text
+        raise UnshadeError(str(error).rpartition("UnshadeError: ")[2].strip()) from error

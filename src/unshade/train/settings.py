@@ -52,8 +52,11 @@ class TrainSettings:
         for name in ("steps", "batch", "warmup", "learning_rate", "minutes"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise UnshadeError(f"{name} must be above 0, not {value}")
-        if not 0 <= self.average_decay < 1 or self.seed < 0:
-            raise UnshadeError("average_decay must be from 0 to below 1, and seed at least 0")
+        for name in ("seed", "workers", "tuned_blocks", "backbone_rate"):
+            if (value := getattr(self, name, None)) is not None and value < 0:
+                raise UnshadeError(f"{name} must be at least 0, not {value}")
+        if not 0 <= self.average_decay < 1:
+            raise UnshadeError(f"average_decay must be from 0 to below 1, not {self.average_decay}")
 
 
 @dataclass(frozen=True)
