@@ -21,21 +21,29 @@ def grade(albedo: Array, shading: Array, rng: np.random.Generator) -> tuple[Arra
         )
         albedo = albedo.clip(0.004, 0.97)
     gain = np.ones(shading.shape[:2], np.float32)
-    if rng.random() < 0.4:
+    if rng.random() < 0.55:  # flatter light, as phones make it, or deeper shadows for mood
         level = luminance(shading)
-        gain *= (
-            1 + level / (np.median(level[::4, ::4]) * rng.uniform(1, 4) + 1e-6)
-        ) ** -rng.uniform(0.2, 0.7)
+        level /= np.percentile(level[::4, ::4], 70) * rng.uniform(1, 3) + 1e-6
+        power = rng.uniform(0.2, 0.7)
+        gain *= (1 + level) ** -power if rng.random() < 0.7 else (level / (1 + level)) ** power
     if rng.random() < 0.25:
         y, x = (np.linspace(-1, 1, gain.shape[axis], dtype=np.float32) ** 2 for axis in (0, 1))
         gain *= 1 - rng.uniform(0, 0.25) * (y[:, None] + x)
     shading = shading * gain[..., None]
-    metered = luminance(albedo[::4, ::4] * shading[::4, ::4])
-    highlight = min(np.percentile(metered, rng.uniform(90, 99.5)), 14 * np.percentile(metered, 60))
-    target = log_uniform(rng, 0.55, 1.15) if rng.random() < 0.88 else log_uniform(rng, 0.12, 0.5)
-    return albedo, shading * np.float32(
-        min(target / (highlight + 1e-6), 6 / (np.median(shading[::4, ::4]) + 1e-6))
-    )
+    return albedo, shading * _exposure(albedo[::4, ::4], shading[::4, ::4], rng)
+
+
+def _exposure(albedo: Array, shading: Array, rng: np.random.Generator) -> float:
+    """For the highlights, for the middle tones with windows left to burn out, or too dark."""
+    percentiles = [60, 80, rng.uniform(90, 99.5)]
+    middle, bright, highlight = np.percentile(luminance(albedo * shading), percentiles) + 1e-6
+    style = rng.random()
+    if style < 0.5:
+        gain = min(log_uniform(rng, 0.15, 0.7) / middle, 0.85 / bright)
+    else:
+        target = log_uniform(rng, 0.55, 1.15) if style < 0.92 else log_uniform(rng, 0.12, 0.5)
+        gain = target / min(highlight, 20 * middle)
+    return float(min(gain, 4 / (np.median(shading) + 1e-6)))
 
 
 def record(light: Array, rng: np.random.Generator) -> Array:

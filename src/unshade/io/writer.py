@@ -20,7 +20,7 @@ COMPRESSION: dict[str, dict[str, Any]] = {
     ".png": {"png:compressionLevel": 1, "png:filter": 16, "compression": "rle"},
     ".tiff": {"compression": "zip:1"},
     ".tif": {"compression": "zip:1"},
-    ".exr": {"compression": "zip:1"},
+    ".exr": {"compression": "none"},  # deflate saves float32 an eighth, at four times the time
     ".jpg": {"compression": "jpeg:92", "jpeg:subsampling": "4:4:4"},
 }
 ROWS_PER_WRITE = 256

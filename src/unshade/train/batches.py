@@ -16,6 +16,8 @@ from unshade.datasets.textures import TextureAtlas
 from unshade.train.settings import TrainSettings
 from unshade.train.task import Batch
 
+TURNED_EVERY = 4  # one step in so many swaps the crop's width and height
+
 
 def open_sources(settings: TrainSettings) -> list[SampleSource]:
     if not settings.data:
@@ -66,7 +68,9 @@ class Batches(Dataset[Batch]):
         position = (slot + (0.5 + step * 0.6180339887) % 1) / self.settings.batch
         source = self.sources[int(np.searchsorted(self.bounds[:-1], position))]
         rng = np.random.default_rng([self.settings.seed, step, slot])
-        return source.draw(int(rng.integers(len(source))), self.settings.size, rng)
+        width, height = self.settings.size
+        size = (height, width) if step % TURNED_EVERY == TURNED_EVERY - 1 else (width, height)
+        return source.draw(int(rng.integers(len(source))), size, rng)
 
 
 def collate(samples: list[Sample]) -> Batch:

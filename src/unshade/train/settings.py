@@ -26,7 +26,7 @@ class TrainSettings:
     batch: int = 8
     """Samples per step, over all processes."""
     size: tuple[int, int] = (256, 192)
-    """Width and height of the crops, in multiples of 16."""
+    """Width and height of the crops, in multiples of 16. Every fourth step swaps them."""
     learning_rate: float = 1.5e-3
     """The peak, after the warm-up."""
     warmup: int = 100
@@ -77,10 +77,10 @@ PRESETS: dict[str, tuple[str, TrainSettings]] = {
         "Go on from the shipped model or another --init, gently and on larger crops.",
         JointSettings(
             init=Path("weights/joint.safetensors"),
-            steps=1500,
+            steps=3000,
             batch=4,
             size=(384, 288),
-            learning_rate=4e-4,
+            learning_rate=5e-4,
             warmup=50,
         ),
     ),
