@@ -136,7 +136,9 @@ class JointNet(nn.Module):
         albedo, shading, normals = coarse.contiguous().split(3, dim=1)
         fine = F.pixel_shuffle(self.colour_head(colour).contiguous(), 2).float()
         fine_albedo, fine_shading, albedo_gate, shading_gate = fine.split([3, 3, 1, 1], dim=1)
-        normals = normals + F.pixel_shuffle(self.normal_head(geometry).contiguous(), 2)
+        normals = normals + _unchecker(
+            F.pixel_shuffle(self.normal_head(geometry).contiguous(), 2).float()
+        )
 
         # Whatever the two estimates leave unexplained, a gate hands to each layer. Texture and
         # shadow edges then come straight from the photo. Two shut gates keep a highlight out.
@@ -152,3 +154,8 @@ class JointNet(nn.Module):
 def _double(x: Tensor) -> Tensor:
     with torch.autocast(x.device.type, enabled=False):  # autocast would widen this to float32
         return F.interpolate(x, scale_factor=2, mode="bilinear")
+
+
+def _unchecker(x: Tensor) -> Tensor:
+    """A 1-2-1 filter. It cancels the two-pixel grid of a pixel shuffle, which enlarging shows."""
+    return F.avg_pool2d(F.avg_pool2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), 2, 1), 2, 1)
