@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from unshade.core.colour import decode_srgb, linear_to_srgb
+from unshade.core.colour import decode_srgb, linear_to_srgb, to_unit
 from unshade.core.errors import UnshadeError
 from unshade.io.photo import read_photo
-from unshade.io.profiles import linear_profile
+from unshade.io.profiles import apply_profile, linear_profile
 from unshade.io.writer import write_image
 
 
@@ -165,3 +165,12 @@ def test_linear_input_is_scene_light_in_any_type():
     for source in (np.full((2, 2), 100, np.uint16), np.full((2, 2), 0.002)):
         assert read_photo(source, linear=True).scene_referred
     assert read_photo(Image.new("F", (2, 2), 20)).linear.max() == 20
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_tables_for_integers_agree_with_littlecms_on_floats(rng, dtype):
+    adobe = imagecodecs.cms_profile("adobergb")
+    stored = rng.integers(0, np.iinfo(dtype).max + 1, (9, 7, 3), dtype)
+    np.testing.assert_allclose(
+        apply_profile(stored, adobe), apply_profile(to_unit(stored), adobe), atol=2e-4
+    )

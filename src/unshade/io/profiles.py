@@ -1,5 +1,6 @@
 """ICC profiles and chromaticities, converted to linear Rec.709 by littleCMS."""
 
+import cv2
 import imagecodecs
 import numpy as np
 
@@ -26,10 +27,25 @@ def apply_profile(pixels: Array, profile: bytes) -> Array:  # [H, W, 1, 3 or 4] 
         pixels = pixels[..., 0]
     elif space == "rgb":
         pixels = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
-        # Most profiles are one of the many copies of sRGB, which a table decodes far faster.
-        if np.allclose(_transform(_PROBE, profile, space), decode_srgb(_PROBE), atol=2e-3):
+        # Nearly all profiles are sRGB, or some other curve and matrix. Tables decode those far
+        # faster, so they are used wherever they match littleCMS on random colours.
+        expected = _transform(_PROBE, profile, space)
+        if np.allclose(decode_srgb(_PROBE), expected, atol=2e-3):
             return decode_srgb(pixels)
+        if pixels.dtype.kind == "u" and np.allclose(
+            _by_table(_PROBE, profile), expected, atol=2e-4
+        ):
+            return _by_table(pixels, profile)
     return _transform(pixels, profile, space)
+
+
+def _by_table(pixels: Array, profile: bytes) -> Array:
+    """Through the curve that the profile gives greys, and the matrix that it gives primaries."""
+    levels = np.arange(np.iinfo(pixels.dtype).max + 1, dtype=pixels.dtype)
+    curve = _transform(np.dstack([levels] * 3), profile, "rgb")[0, :, 1].copy()
+    primaries = _transform(np.eye(3, dtype=np.float32)[None], profile, "rgb")[0]
+    linear = cv2.LUT(pixels, curve) if pixels.dtype == np.uint8 else curve[pixels]
+    return cv2.transform(linear, primaries.T, dst=linear)
 
 
 def _transform(pixels: Array, profile: bytes, space: str) -> Array:
