@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+from unshade.batch.journal import JOURNAL_NAME
 from unshade.core.errors import UnshadeError
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -64,3 +65,20 @@ def labelled(tmp_path_factory):
             Sample(albedo * shading, albedo, shading, normals, mask), folder, f"ball{index}"
         )
     return folder
+
+
+@pytest.fixture
+def photo(pixels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(name):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(tmp_path / name)
+        return name
+
+    return write
+
+
+def files_in(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != JOURNAL_NAME)
+    return sorted(path.relative_to(folder).as_posix() for path in files)

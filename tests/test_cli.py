@@ -3,26 +3,10 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
+from conftest import files_in
 
 import unshade
 from unshade.cli.main import COMMANDS, main
-
-
-@pytest.fixture
-def photo(pixels, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(name):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        Image.fromarray(pixels).save(tmp_path / name)
-        return name
-
-    return write
-
-
-def files_in(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
 
 def test_the_default_output_is_four_layers_and_a_sheet(photo, tmp_path):
@@ -56,11 +40,12 @@ def test_each_unreadable_file_gets_one_line_and_the_rest_go_on(photo, tmp_path, 
     assert files_in(tmp_path / "out") == ["good.exr"]
 
 
-def test_an_input_is_never_replaced(photo, tmp_path, capsys):
+def test_an_input_is_never_replaced(photo, tmp_path):
     names = [photo("a.jpg"), photo("a_albedo.png")]
-    assert main(["decompose", *names, "-o", ".", "--overwrite"]) == 1
-    assert "would replace the photo a_albedo.png" in capsys.readouterr().err
-    assert files_in(tmp_path) == names
+    before = (tmp_path / "a_albedo.png").read_bytes()
+    assert main(["decompose", *names, "-o", ".", "--overwrite"]) == 0
+    assert (tmp_path / "a_albedo.png").read_bytes() == before
+    assert {"a.jpg_albedo.png", "a_albedo_albedo.png"} < set(files_in(tmp_path))
 
 
 def test_a_users_own_file_is_replaced_only_on_request(photo, tmp_path):
@@ -72,10 +57,10 @@ def test_a_users_own_file_is_replaced_only_on_request(photo, tmp_path):
     assert own.read_bytes() != before
 
 
-@pytest.mark.parametrize("kind", ["png", "tiff", "exr", "npz"])
-def test_a_rerun_replaces_its_own_files(photo, kind):
-    command = ["decompose", photo("a.jpg"), "-o", "out", "--format", kind]
-    assert [main(command), main(command)] == [0, 0]
+@pytest.mark.parametrize("kind", ["png", "tiff", "exr", "psd", "npz"])
+def test_what_the_library_saved_may_be_replaced(photo, kind):
+    unshade.decompose(photo("a.jpg")).save(f"out/a.{kind}")
+    assert main(["decompose", "a.jpg", "-o", "out", "--format", kind]) == 0
 
 
 @pytest.mark.parametrize(

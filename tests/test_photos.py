@@ -10,7 +10,8 @@ from PIL import Image, ImageOps
 from unshade.core.colour import decode_srgb, linear_to_srgb, to_unit
 from unshade.core.errors import UnshadeError
 from unshade.io.photo import read_photo
-from unshade.io.profiles import apply_profile, linear_profile
+from unshade.io.profiles import apply_profile, make_profile
+from unshade.io.spaces import LINEAR
 from unshade.io.writer import write_image
 
 
@@ -54,7 +55,7 @@ def test_an_exr_is_linear_and_premultiplied(tmp_path):
     write_image(tmp_path / "a.exr", np.full((2, 2, 4), [2, 1, 0.25, 0.5], np.float32))
     photo = read_photo(tmp_path / "a.exr")
     assert photo.linear[0, 0].tolist() == [4, 2, 0.5]
-    assert photo.scene_referred
+    assert photo.origin.scene_referred
 
 
 def test_sixteen_bits_are_kept(rng, tmp_path):
@@ -74,7 +75,7 @@ def test_other_modes_read_as_pillow_shows_them(pixels, mode):
 
 
 def test_a_profile_is_applied_unclipped_and_travels_along():
-    p3 = linear_profile((0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329))
+    p3 = make_profile((0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329))
     photo = read_photo(encoded(Image.new("RGB", (2, 2), "red"), "PNG", icc_profile=p3))
     np.testing.assert_allclose(photo.linear[0, 0], [1.2249, -0.0421, -0.0196], atol=1e-3)
     assert photo.profile == p3
@@ -163,7 +164,7 @@ def test_a_plate_with_an_empty_alpha_is_opaque(tmp_path):
 
 def test_linear_input_is_scene_light_in_any_type():
     for source in (np.full((2, 2), 100, np.uint16), np.full((2, 2), 0.002)):
-        assert read_photo(source, linear=True).scene_referred
+        assert read_photo(source, LINEAR).origin.scene_referred
     assert read_photo(Image.new("F", (2, 2), 20)).linear.max() == 20
 
 

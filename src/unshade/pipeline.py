@@ -10,7 +10,7 @@ from unshade.core.decomposition import Decomposition
 from unshade.core.enlarge import FLOOR, enlarge
 from unshade.core.errors import UnshadeError
 from unshade.core.resample import resize
-from unshade.io.photo import Photo, PhotoSource, read_photo
+from unshade.io.photo import Photo, PhotoSource, chosen_space, read_photo
 from unshade.models.base import Model, Prediction
 from unshade.models.registry import load_model
 
@@ -20,16 +20,24 @@ MODEL_ERROR = 0.15  # in log units: a mismatch with the photo up to this is no h
 
 
 def decompose(
-    photo: PhotoSource, model: str | os.PathLike[str] | Model = "joint", *, linear: bool = False
+    photo: PhotoSource,
+    model: str | os.PathLike[str] | Model = "joint",
+    *,
+    linear: bool = False,
+    colorspace: str | os.PathLike[str] | None = None,
 ) -> Decomposition:
     """Split a photo into albedo, shading and normals at its own upright size.
 
     `photo` is a path, a file's bytes, a PIL image or an RGB(A) array. Arrays are sRGB: uint8,
-    uint16, or floats in 0..1. With `linear`, any source is taken as linear Rec.709 at any scale.
+    uint16, or floats in 0..1. With `linear`, any source is taken as linear Rec.709 at any scale;
+    `colorspace` names another space to take it in, such as "ACEScg" or an ICC file.
     `model` is a name, a folder written by `unshade train`, or the result of `load_model`.
     """
-    source = read_photo(photo, linear)
-    model = model if isinstance(model, Model) else load_model(model)
+    source = read_photo(photo, chosen_space(linear, colorspace))
+    return decompose_photo(source, model if isinstance(model, Model) else load_model(model))
+
+
+def decompose_photo(source: Photo, model: Model) -> Decomposition:
     height, width = source.linear.shape[:2]
     white = _white_level(source)
     working_height, working_width = model.working_size(height, width)
@@ -41,14 +49,14 @@ def decompose(
     if not all(np.isfinite(layer).all() for layer in predicted):
         raise UnshadeError(f"the model {model.name} gave values that are not finite")
     predicted = Prediction(*(resize(layer, *small_size) for layer in predicted))
-    albedo, shading = _fit_to_photo(predicted, small_photo / white, source.scene_referred)
+    albedo, shading = _fit_to_photo(predicted, small_photo / white, source.origin.scene_referred)
     layers = enlarge(visible, small_photo, albedo, shading * white, predicted.normals, white)
-    return Decomposition(source.linear, *layers, source.alpha, source.profile)
+    return Decomposition(source.linear, *layers, source.alpha, source.profile, source.origin)
 
 
 def _white_level(photo: Photo) -> float:
     """The value to show a model as white. Scene light gets exposed as a camera would expose it."""
-    if not photo.scene_referred:
+    if not photo.origin.scene_referred:
         return 1
     rows, columns = (slice(None, None, max(1, side // 256)) for side in photo.linear.shape[:2])
     brightness = luminance(photo.linear[rows, columns])

@@ -15,40 +15,61 @@ def decompose(
     /,
     output: Output,
     model: str = "joint",
-    format: Literal["png", "tiff", "exr", "npz"] = "png",
+    format: Literal["png", "tiff", "exr", "psd", "psb", "npz"] = "png",
+    normals: Literal["opengl", "directx"] = "opengl",
+    half: bool = False,
     linear: bool = False,
+    colorspace: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None,
     overwrite: bool = False,
+    ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None,
 ) -> int:
-    """Split photos into albedo, shading and normals.
+    """Split photos into albedo, shading and normals. Run it again to go on after a stop.
 
     Args:
-        inputs: The photos.
-        output: The folder for the layers.
+        inputs: Photos, and folders to search for them.
+        output: The folder for the layers. It mirrors the input folders' tree.
         model: joint, or a folder written by `unshade train`.
         format: png and tiff: a 16-bit picture per layer, and a sheet. exr and npz: exact values.
+            psd: a layered document, or psb past 2 GB.
+        normals: The convention of a png or tiff normal map.
+        half: Write an exr in compressed half floats.
         linear: Take the photos as linear Rec.709, whatever their files say.
-        overwrite: Also replace files that Unshade did not write. Inputs are never replaced.
+        colorspace: Take them in this space instead: srgb, display-p3, adobe-rgb, prophoto, pq,
+            hlg, an ICC file, or a name from the ACES studio config, such as ACEScg.
+        overwrite: Redo finished photos, and replace any file in the way except an input.
+        ray: Spread the photos over the Ray cluster at this address, or `auto`.
     """
     if not inputs:
         report("name at least one photo")
         return 2
     from tqdm import tqdm
 
-    from unshade.batch import photos
-    from unshade.models.registry import load_model
+    from unshade.batch import finding, jobs, photos
+    from unshade.io.layer_notes import SaveOptions
+    from unshade.io.photo import chosen_space
 
-    jobs, failed = photos.plan(inputs, output, f".{format}"), False
-    results = photos.run(jobs, load_model(model), linear, overwrite)
-    for job, problem in tqdm(
-        results, total=len(jobs), unit="photo", disable=len(jobs) == 1 or None, leave=False
+    space = chosen_space(linear, colorspace)
+    found, problems = finding.find_photos(inputs)
+    planned = jobs.plan(
+        found, output, jobs.Settings(f".{format}", SaveOptions(normals, half), space)
+    )
+    outcomes = photos.run(planned, output, model, overwrite, ray)
+    for line in problems:
+        report(line)
+    failed, done_before = len(problems), 0
+    quiet = len(planned) < 2 or None
+    for job, problem, skipped in tqdm(
+        outcomes, total=len(planned), unit="photo", disable=quiet, leave=False
     ):
         with tqdm.external_write_mode(sys.stderr):
             if problem:
                 report(problem)
-            else:
-                print(*job.outputs(), sep="\n")
-        failed |= bool(problem)
-    return int(failed)
+            elif not skipped:
+                print(*job.outputs, sep="\n", flush=True)
+        failed, done_before = failed + bool(problem), done_before + skipped
+    if done_before:
+        report(f"skipped {done_before} of {len(planned)}: done already")
+    return int(failed > 0)
 
 
 def run(arguments: list[str]) -> int:

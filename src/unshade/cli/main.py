@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from unshade import __version__
-from unshade.core.errors import UnshadeError, explain
+from unshade.core.errors import UnshadeError, explain, needs_extra
 
 # Name: the module in this package, what it does, and the extra that it needs.
 COMMANDS = {
@@ -40,10 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         if extra is None:
             raise
-        report(
-            f"{name} needs {error.name}, from the {extra} extra: "
-            f'run pip install ".[{extra}]" in the checkout'
-        )
+        report(explain(needs_extra(name, error.name, extra)))
     except KeyboardInterrupt:
         return 130
     return 1

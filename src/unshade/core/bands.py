@@ -4,6 +4,11 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+from numpy.typing import DTypeLike
+
+from unshade.core.arrays import Array
+
 BAND_PIXELS = 32_768
 
 
@@ -12,3 +17,12 @@ def for_each_band(height: int, width: int, work: Callable[[slice], None]) -> Non
     bands = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         list(pool.map(work, bands))
+
+
+def map_bands(
+    shape: tuple[int, ...], dtype: DTypeLike, values: Callable[[slice], Array]
+) -> Array:  # [H, W, ...]
+    """A new array, each band of which is `values(rows)`."""
+    result = np.empty(shape, dtype)
+    for_each_band(shape[0], shape[1], lambda rows: np.copyto(result[rows], values(rows)))
+    return result

@@ -1,11 +1,13 @@
 """The layers of one photo."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from unshade.core.arrays import Array
+from unshade.core.origin import Origin
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,6 +20,7 @@ class Decomposition:
     normals: Array  # unit length: x right, y up, z towards the viewer
     alpha: Array | None = None  # [H, W]; no layer is multiplied by it
     profile: bytes | None = None  # the ICC profile that the photo came with
+    origin: Origin = field(default_factory=Origin)
 
     @cached_property
     def residual(self) -> Array:
@@ -27,11 +30,22 @@ class Decomposition:
         residual += self.image
         return residual
 
-    def save(self, path: str | os.PathLike[str]) -> list[Path]:
-        """Write `.exr` or `.npz` (exact), or a `.png` or `.tiff` per layer. Returns the files."""
-        from unshade.io.layer_files import save
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        normals: Literal["opengl", "directx"] = "opengl",
+        half: bool = False,
+    ) -> list[Path]:
+        """Write `.exr` or `.npz` (exact), `.psd`, or a `.png` or `.tiff` per layer.
 
-        return save(self, Path(path))
+        `normals` is the convention of a PNG or TIFF normal map, and `half` makes an EXR 16-bit.
+        Returns the files.
+        """
+        from unshade.io.layer_files import save
+        from unshade.io.layer_notes import SaveOptions
+
+        return save(self, Path(path), SaveOptions(normals, half))
 
     def __repr__(self) -> str:
         height, width = self.image.shape[:2]

@@ -10,3 +10,10 @@ def explain(error: UnshadeError | OSError) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return " ".join(str(error).splitlines())
+
+
+def needs_extra(who: str, module: str | None, extra: str) -> UnshadeError:
+    return UnshadeError(
+        f"{who} needs {module}, from the {extra} extra: "
+        f'run pip install ".[{extra}]" in the checkout'
+    )

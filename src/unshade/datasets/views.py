@@ -56,8 +56,8 @@ class View:
         return replace(self, light=self.light[:, rows, columns], **crops)
 
     def save(self, path: Path) -> None:
-        with atomic_path(path) as partial:
-            np.savez(partial, version=VIEW_VERSION, **vars(self))
+        with atomic_path(path) as partial, partial.open("wb") as file:
+            np.savez(file, version=VIEW_VERSION, **vars(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:

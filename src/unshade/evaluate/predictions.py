@@ -9,7 +9,8 @@ from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.datasets.folders import label_files, read_labels, sample_id
 from unshade.datasets.sample import LAYERS
-from unshade.io.layer_files import is_foreign, load, saved_paths
+from unshade.io.layer_files import is_ours, load, saved_paths
+from unshade.io.layer_notes import SaveOptions
 from unshade.io.npz_layers import read_arrays
 
 
@@ -23,7 +24,7 @@ def read_prediction(folder: Path, image: Path) -> dict[str, Array]:
         if (path := folder / f"{stem}.npz").exists():
             return _checked(read_arrays(path, LAYERS), path)
         for path in (folder / f"{stem}{suffix}" for suffix in (".exr", ".png", ".tiff")):
-            if (first := saved_paths(path)[0]).exists() and not is_foreign(first):
+            if is_ours(saved_paths(path, SaveOptions())[0]):
                 return layers_of(load(path))
     if files := {name: path for name, path in label_files(image, folder).items() if name != "mask"}:
         return read_labels(files)

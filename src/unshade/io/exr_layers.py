@@ -1,4 +1,4 @@
-"""Exact layers in one single-part OpenEXR file, with channels named as Nuke expects."""
+"""Layers in one single-part OpenEXR file, with channels named as Nuke expects."""
 
 from pathlib import Path
 
@@ -7,9 +7,10 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
-from unshade.io.layer_notes import NOTE_KEY, read_note, write_note
+from unshade.io.layer_notes import NOTE_KEY, SaveOptions, read_note, write_note
+from unshade.io.plates import from_plate, plate_matrix, plate_tags, to_plate
 from unshade.io.reader import open_image, read_channels
-from unshade.io.writer import write_image
+from unshade.io.writer import Picture, write_picture
 
 
 def _rgb(layer: str) -> tuple[str, ...]:
@@ -21,17 +22,40 @@ PLATE, ALPHA, NORMALS = ("R", "G", "B"), ("A",), ("N.X", "N.Y", "N.Z")
 STRAIGHT = _rgb("unpremultiplied")
 
 
-def save_exr(layers: Decomposition, path: Path) -> None:
-    groups: dict[tuple[str, ...], Array] = {PLATE: layers.image}
-    if layers.alpha is not None:
-        alpha = layers.alpha[..., None]
-        groups = {PLATE: layers.image * alpha, ALPHA: alpha, STRAIGHT: layers.image}
-    groups |= {_rgb(name): getattr(layers, name) for name in ("albedo", "shading", "residual")}
-    groups[NORMALS] = layers.normals
-    tags = {NOTE_KEY: write_note(layers.profile), "colorInteropID": "lin_rec709_scene"}
-    write_image(
-        path, *groups.values(), tags=tags, channels=[name for group in groups for name in group]
+def save_exr(layers: Decomposition, path: Path, options: SaveOptions) -> None:
+    matrix, dtype = plate_matrix(layers.origin), np.float16 if options.half else np.float32
+
+    def rounded(values: Array) -> Array:
+        return (
+            values.clip(-65504, 65504).astype(dtype).astype(np.float32) if options.half else values
+        )
+
+    def groups(rows: slice) -> dict[tuple[str, ...], Array]:
+        image, albedo, shading = (
+            rounded(to_plate(layer[rows], matrix))
+            for layer in (layers.image, layers.albedo, layers.shading)
+        )
+        plate: dict[tuple[str, ...], Array] = {PLATE: image}
+        if layers.alpha is not None:
+            alpha = layers.alpha[rows, :, None]
+            plate = {PLATE: image * alpha, ALPHA: alpha, STRAIGHT: image}
+        return plate | {
+            _rgb("albedo"): albedo,
+            _rgb("shading"): shading,
+            # A product per channel survives neither new primaries nor rounding, so this comes last.
+            _rgb("residual"): rounded(image - albedo * shading),
+            NORMALS: layers.normals[rows],
+        }
+
+    tags = plate_tags(layers.origin) | {NOTE_KEY: write_note(layers.profile, layers.origin)}
+    picture = Picture(
+        layers.image.shape[:2],
+        lambda rows: np.concatenate(list(groups(rows).values()), axis=2, dtype=dtype),
+        tags | ({"compression": "zip:1"} if options.half else {}),
+        [name for group in groups(slice(0, 1)) for name in group],
+        layers.origin.windows,
     )
+    write_picture(path, picture)
 
 
 def load_exr(path: Path) -> Decomposition:
@@ -46,7 +70,11 @@ def load_exr(path: Path) -> Decomposition:
         return np.take(pixels, [spec.channelindex(name) for name in names], axis=2)
 
     alpha = layer(ALPHA)[..., 0] if "A" in spec.channelnames else None
-    image = layer(PLATE if alpha is None else STRAIGHT)
+    image, albedo, shading = (
+        from_plate(layer(names), plate_matrix(note["origin"]))
+        for names in (PLATE if alpha is None else STRAIGHT, _rgb("albedo"), _rgb("shading"))
+    )
+    albedo, shading = albedo.clip(0, 1, out=albedo), shading.clip(0, None, out=shading)
     return Decomposition(
-        image, layer(_rgb("albedo")), layer(_rgb("shading")), layer(NORMALS), alpha, note["profile"]
+        image, albedo, shading, layer(NORMALS), alpha, note["profile"], note["origin"]
     )

@@ -1,39 +1,64 @@
 """Saves and loads layers in the format that a file name's suffix asks for."""
 
 import os
-import zipfile
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.io.exr_layers import load_exr, save_exr
-from unshade.io.layer_notes import NOTE_KEY, read_note
+from unshade.io.layer_notes import NOTE_KEY, SaveOptions
 from unshade.io.npz_layers import load_npz, npz_note, save_npz
-from unshade.io.picture_layers import load_pictures, picture_paths, save_pictures
+from unshade.io.picture_layers import (
+    ENDINGS,
+    NORMAL_MAPS,
+    load_pictures,
+    picture_paths,
+    save_pictures,
+)
 from unshade.io.reader import open_image, tags_of
+
+SHEET_ENDING = "_sheet.jpg"
+
+
+def _image_note(path: Path) -> str | None:
+    with open_image(path, str(path)) as source:
+        return tags_of(source.spec()).get(NOTE_KEY)
+
+
+def _psd(function: str) -> Callable[..., Any]:  # psd-tools is slow to import
+    def call(*arguments: Any) -> Any:
+        return getattr(import_module("unshade.io.psd_layers"), function)(*arguments)
+
+    return call
 
 
 class Format(NamedTuple):
-    save: Callable[[Decomposition, Path], None]
+    save: Callable[[Decomposition, Path, SaveOptions], None]
     load: Callable[[Path], Decomposition]
-    paths: Callable[[Path], list[Path]] = lambda path: [path]
+    note: Callable[[Path], str | bytes | None] = _image_note
+    paths: Callable[[Path, SaveOptions], list[Path]] = lambda path, _: [path]
 
 
-_PICTURES = Format(save_pictures, load_pictures, picture_paths)
+_PICTURES = Format(save_pictures, load_pictures, paths=picture_paths)
+_PHOTOSHOP = Format(_psd("save_psd"), _psd("load_psd"), _psd("psd_note"))
 FORMATS = {
     ".exr": Format(save_exr, load_exr),
-    ".npz": Format(save_npz, load_npz),
+    ".npz": Format(save_npz, load_npz, npz_note),
     ".png": _PICTURES,
     ".tiff": _PICTURES,
     ".tif": _PICTURES,
+    ".psd": _PHOTOSHOP,
+    ".psb": _PHOTOSHOP,
 }
 
 
-def save(layers: Decomposition, path: Path) -> list[Path]:
-    _format(path).save(layers, path)
-    return saved_paths(path)
+def save(layers: Decomposition, path: Path, options: SaveOptions) -> list[Path]:
+    paths = saved_paths(path, options)
+    _format(path).save(layers, path, options)
+    return paths
 
 
 def load(path: str | os.PathLike[str]) -> Decomposition:
@@ -41,24 +66,28 @@ def load(path: str | os.PathLike[str]) -> Decomposition:
     return _format(Path(path)).load(Path(path))
 
 
-def saved_paths(path: Path) -> list[Path]:
+def saved_paths(path: Path, options: SaveOptions) -> list[Path]:
     """The files that saving to `path` writes."""
-    return _format(path).paths(path)
+    if options.normals not in NORMAL_MAPS:
+        raise UnshadeError(f"normals is opengl or directx, not {options.normals!r}")
+    if options.normals == "directx" and _format(path) is not _PICTURES:
+        raise UnshadeError("directx normals are for png and tiff; other formats keep y up")
+    if options.half and path.suffix.lower() != ".exr":
+        raise UnshadeError("half is for exr only")
+    return _format(path).paths(path, options)
 
 
-def is_foreign(path: Path) -> bool:
-    """Whether something lies there that does not bear Unshade's note."""
-    if not path.exists() or not path.stat().st_size:
+def is_ours(path: Path) -> bool:
+    """Whether the file bears Unshade's note: it is a layer file or a sheet."""
+    kind = FORMATS.get(path.suffix.lower())
+    if kind is _PICTURES and not path.stem.endswith(ENDINGS):
+        return False
+    if kind is None and not path.name.endswith(SHEET_ENDING):
         return False
     try:
-        if path.suffix.lower() == ".npz":
-            read_note(npz_note(path), path)
-        else:
-            with open_image(path, str(path)) as source:
-                read_note(tags_of(source.spec()).get(NOTE_KEY), path)
-    except (UnshadeError, OSError, zipfile.BadZipFile):
-        return True
-    return False
+        return bool((kind.note if kind else _image_note)(path))
+    except UnshadeError:
+        return False
 
 
 def _format(path: Path) -> Format:

@@ -11,12 +11,12 @@ from unshade.core.arrays import Array
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.io.atomic import atomic_path
-from unshade.io.layer_notes import read_note, write_note
+from unshade.io.layer_notes import SaveOptions, read_note, write_note
 
 NAMES = ("image", "albedo", "shading", "normals")
 
 
-def save_npz(layers: Decomposition, path: Path) -> None:
+def save_npz(layers: Decomposition, path: Path, options: SaveOptions) -> None:
     arrays: dict[str, Any] = {name: getattr(layers, name) for name in (*NAMES, "residual")}
     if layers.alpha is not None:
         arrays["alpha"] = layers.alpha
@@ -26,12 +26,16 @@ def save_npz(layers: Decomposition, path: Path) -> None:
         with partial.open("wb") as file:
             np.savez(file, **arrays)
         with zipfile.ZipFile(partial, "a") as archive:
-            archive.comment = write_note().encode()
+            archive.comment = write_note(origin=layers.origin).encode()
 
 
 def npz_note(path: Path) -> str:
-    with zipfile.ZipFile(path) as archive:
-        return archive.comment.decode(errors="replace")
+    """Empty for anything that Unshade did not write, such as arrays that a user saved again."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.comment.decode(errors="replace")
+    except (OSError, zipfile.BadZipFile):
+        return ""
 
 
 def read_arrays(path: Path, names: tuple[str, ...]) -> dict[str, Array]:
@@ -47,8 +51,7 @@ def read_arrays(path: Path, names: tuple[str, ...]) -> dict[str, Array]:
 
 def load_npz(path: Path) -> Decomposition:
     arrays = read_arrays(path, (*NAMES, "alpha", "profile"))
-    if note := npz_note(path):  # arrays that a user saved again have none
-        read_note(note, path)
+    origin = read_note(npz_note(path) or write_note(), path)["origin"]
     for name in NAMES:
         if (
             name not in arrays
@@ -64,5 +67,7 @@ def load_npz(path: Path) -> Decomposition:
         if name != "profile"
     }
     return Decomposition(
-        **layers, profile=arrays["profile"].tobytes() if "profile" in arrays else None
+        **layers,
+        profile=arrays["profile"].tobytes() if "profile" in arrays else None,
+        origin=origin,
     )

@@ -3,26 +3,32 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.core.bands import for_each_band
+from unshade.core.bands import for_each_band, map_bands
 from unshade.core.colour import decode_srgb, linear_to_srgb, quantise, to_unit
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.core.geometry import normalise
-from unshade.io.layer_notes import NOTE_KEY, read_note, write_note
+from unshade.io.atomic import atomic_paths
+from unshade.io.layer_notes import NOTE_KEY, SaveOptions, read_note, write_note
 from unshade.io.pixels import decode_file
-from unshade.io.writer import NOT_COLOUR, SRGB, write_image
+from unshade.io.profiles import REC709, make_profile
+from unshade.io.writer import NOT_COLOUR, SRGB, Picture, encode_picture
 
-ENDINGS = ("_albedo", "_shading", "_normal_gl", "_residual")
+NORMAL_MAPS = {"opengl": "_normal_gl", "directx": "_normal_dx"}
+ENDINGS = ("_albedo", "_shading", *NORMAL_MAPS.values(), "_residual")
+GREEN_DOWN = np.array([1, -1, 1], np.float32)
 RESIDUAL_ZERO = 32768
-LARGEST_PROFILE = 48_000  # bytes: as text, it must fit a TIFF description of 64 KiB
+LARGEST_PROFILE = 42_000  # bytes: as text, it must fit a TIFF description of 64 KiB
 
 
-def picture_paths(path: Path) -> list[Path]:
-    return [path.with_name(path.stem + ending + path.suffix) for ending in ENDINGS]
+def picture_paths(path: Path, options: SaveOptions) -> list[Path]:
+    endings = ("_albedo", "_shading", NORMAL_MAPS[options.normals], "_residual")
+    return [path.with_name(path.stem + ending + path.suffix) for ending in endings]
 
 
 def shading_scale(shading: Array) -> float:
@@ -32,80 +38,87 @@ def shading_scale(shading: Array) -> float:
     return float(max(high, min(highest, 1))) or 1.0
 
 
-def save_pictures(layers: Decomposition, path: Path) -> None:
-    height, width = layers.image.shape[:2]
-    scale = shading_scale(layers.shading)
+def unclip_shading(shading: Array, clipped: Array, image: Array, albedo: Array) -> None:
+    """Where a file held the shading at its white, the photo says how much light there was."""
+    shading[clipped] = np.maximum(shading[clipped], image[clipped] / (albedo[clipped] + 1e-3))
+
+
+def save_pictures(layers: Decomposition, path: Path, options: SaveOptions) -> None:
+    scale, size = shading_scale(layers.shading), layers.image.shape[:2]
 
     def encoded(values: Callable[[slice], Array]) -> Array:
-        pixels = np.empty((height, width, 3), np.uint16)
-        for_each_band(
-            height, width, lambda rows: np.copyto(pixels[rows], quantise(values(rows), np.uint16))
-        )
-        return pixels
+        return map_bands((*size, 3), np.uint16, lambda rows: quantise(values(rows), np.uint16))
 
     albedo = encoded(lambda rows: linear_to_srgb(layers.albedo[rows]))
     shading = encoded(lambda rows: linear_to_srgb(layers.shading[rows] / scale))
-    normals = encoded(lambda rows: (layers.normals[rows] + 1) / 2)
+    axes = GREEN_DOWN if options.normals == "directx" else 1
+    normals = encoded(lambda rows: (layers.normals[rows] * axes + 1) / 2)
 
     # From the stored layers, so that the files give the photo back despite rounding and clipping.
     def rest(rows: slice) -> Array:
         return layers.image[rows] - decode_srgb(albedo[rows]) * (decode_srgb(shading[rows]) * scale)
 
     extremes = [1.0]
-    for_each_band(height, width, lambda rows: extremes.append(float(np.abs(rest(rows)).max())))
+    for_each_band(size[0], size[1], lambda rows: extremes.append(float(np.abs(rest(rows)).max())))
     step = max(extremes) / (RESIDUAL_ZERO - 1)
     residual = encoded(lambda rows: (rest(rows) / step + RESIDUAL_ZERO) / 65535)
 
-    alpha = [] if layers.alpha is None else [quantise(layers.alpha[..., None], np.uint16)]
+    def picture(pixels: Array, colour: dict[str, Any], note: str) -> Picture:
+        def band(rows: slice) -> Array:
+            if layers.alpha is None:
+                return pixels[rows]
+            return np.dstack([pixels[rows], quantise(layers.alpha[rows], np.uint16)])
+
+        return Picture(size, band, layers.origin.tags | colour | {NOTE_KEY: note})
+
+    srgb = SRGB if path.suffix.lower() == ".png" else {"ICCProfile": make_profile(REC709, None)}
     profile = layers.profile if len(layers.profile or b"") <= LARGEST_PROFILE else None
-    files = [
-        (albedo, SRGB | {NOTE_KEY: write_note(profile)}),
-        (shading, SRGB | {NOTE_KEY: write_note(shading_scale=scale)}),
-        (normals, NOT_COLOUR | {NOTE_KEY: write_note()}),
-        (
-            residual,
-            NOT_COLOUR | {NOTE_KEY: write_note(residual_zero=RESIDUAL_ZERO, residual_step=step)},
-        ),
+    facing = f"x right, y {'down' if options.normals == 'directx' else 'up'}, z towards the viewer"
+    pictures = [
+        picture(albedo, srgb, write_note(profile, layers.origin, normal_map=options.normals)),
+        picture(shading, srgb, write_note(shading_scale=scale)),
+        picture(normals, NOT_COLOUR, write_note(normals=facing)),
+        picture(residual, NOT_COLOUR, write_note(residual_zero=RESIDUAL_ZERO, residual_step=step)),
     ]
-    with ThreadPoolExecutor() as pool:
-        writes = [
-            pool.submit(write_image, target, pixels, *alpha, tags=tags)
-            for target, (pixels, tags) in zip(picture_paths(path), files, strict=True)
-        ]
-    for write in writes:
-        write.result()
+    paths = picture_paths(path, options)
+    with atomic_paths(paths) as partials, ThreadPoolExecutor() as pool:
+        list(pool.map(encode_picture, partials, paths, pictures))
 
 
 def load_pictures(path: Path) -> Decomposition:
     """From the name that was given to `save`, or that of any of its files."""
-    if not picture_paths(path)[0].exists():
-        stem = next(
-            (path.stem.removesuffix(ending) for ending in ENDINGS if path.stem.endswith(ending)),
-            path.stem,
-        )
-        path = path.with_name(stem + path.suffix)
-    paths = picture_paths(path)
-    stored = [decode_file(file) for file in paths]
-    notes = [
-        read_note(picture.tags.get(NOTE_KEY), file)
-        for picture, file in zip(stored, paths, strict=True)
-    ]
-    for picture, file in zip(stored, paths, strict=True):
-        if picture.colour.shape != stored[0].colour.shape:
+    if path.exists() or not picture_paths(path, SaveOptions())[0].exists():
+        ending = next((ending for ending in ENDINGS if path.stem.endswith(ending)), "")
+        path = path.with_name(path.stem.removesuffix(ending) + path.suffix)
+
+    def read(file: Path, key: str) -> tuple[Array, Array | None, dict[str, Any]]:
+        stored = decode_file(file)
+        if key not in (note := read_note(stored.tags.get(NOTE_KEY), file)):
+            raise UnshadeError(f"{file}: holds another layer than its name says")
+        return stored.colour, stored.alpha, note
+
+    first, alpha, note = read(picture_paths(path, SaveOptions())[0], "normal_map")
+    paths = picture_paths(path, SaveOptions(note["normal_map"]))
+    light, facing, rest = others = list(
+        map(read, paths[1:], ("shading_scale", "normals", "residual_step"))
+    )
+    for (pixels, _, _), file in zip(others, paths[1:], strict=True):
+        if pixels.shape != first.shape:
             raise UnshadeError(f"{file}: not the size of {paths[0].name}")
-    for index, key in ((1, "shading_scale"), (3, "residual_step")):
-        if key not in notes[index]:
-            raise UnshadeError(f"{paths[index]}: holds another layer than its name says")
-    albedo, shading = (decode_srgb(picture.colour) for picture in stored[:2])
-    shading *= notes[1]["shading_scale"]
-    residual = (to_unit(stored[3].colour) * 65535 - notes[3]["residual_zero"]) * notes[3][
-        "residual_step"
-    ]
+    albedo, shading = (
+        decode_srgb(first),
+        decode_srgb(light[0]) * np.float32(light[2]["shading_scale"]),
+    )
+    image = (rest[0].astype(np.float32) - rest[2]["residual_zero"]) * rest[2]["residual_step"]
+    image += albedo * shading
+    unclip_shading(shading, light[0] == 65535, image, albedo)
+    axes = GREEN_DOWN if note["normal_map"] == "directx" else 1
     return Decomposition(
-        image=albedo * shading + residual,
-        albedo=albedo,
-        shading=shading,
-        normals=normalise(to_unit(stored[2].colour) * 2 - 1),
-        alpha=None if stored[0].alpha is None else to_unit(stored[0].alpha),
-        profile=notes[0]["profile"],
+        image,
+        albedo,
+        shading,
+        normalise((to_unit(facing[0]) * 2 - 1) * axes),
+        None if alpha is None else to_unit(alpha),
+        note["profile"],
+        note["origin"],
     )

@@ -1,6 +1,8 @@
 """Opens one image file with OpenImageIO, and turns each way that can fail into one line."""
 
-from collections.abc import Iterator
+import re
+import threading
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,29 +15,39 @@ from unshade.core.errors import UnshadeError
 from unshade.io.layer_notes import NOTE_KEY
 
 MAX_PIXELS = 200_000_000
-# These are TIFF inside, and would open as a thumbnail or a grey mosaic.
-RAW_SUFFIXES = {".dng", ".nef", ".nrw", ".cr2", ".arw", ".orf", ".pef", ".srw", ".3fr", ".iiq"}
+_switching = threading.Lock()
 
 
-@contextmanager
-def open_image(path: Path, name: str) -> Iterator[oiio.ImageInput]:
-    """An open file whose header is within the size limit. `name` is what errors call it."""
+def first_bytes(path: Path, name: str) -> bytes:
     try:
         with path.open("rb") as file:
-            start = file.read(4)
+            start = file.read(64)
     except OSError as error:
         raise UnshadeError(f"{name}: {error.strerror}") from error
     if not start:
         raise UnshadeError(f"{name}: the file is empty")
-    if path.suffix.lower() in RAW_SUFFIXES:
-        raise UnshadeError(f"{name}: camera RAW is not supported; export a TIFF first")
-    if start == b"\x89PNG":
+    return start
+
+
+@contextmanager
+def open_image(
+    path: Path, name: str, options: Mapping[str, int] | None = None
+) -> Iterator[oiio.ImageInput]:
+    """An open file whose header is within the size limit. `name` is what errors call it."""
+    start = first_bytes(path, name)
+    if start.startswith(b"\x89PNG"):
         _verify_png(path, name)
     hints = oiio.ImageSpec()
-    hints["oiio:UnassociatedAlpha"] = 1
+    for option, value in {"oiio:UnassociatedAlpha": 1, **(options or {})}.items():
+        hints[option] = value
     source = oiio.ImageInput.open(native_name(path), hints)
+    if source is None and start.startswith(b"v/1\x01"):
+        source = _open_with_older_exr_reader(path)
     if source is None:
-        cause = _first_line(oiio.geterror(), path)
+        message = oiio.geterror()
+        if claimed := re.search(r"claimed to be (\d+)x(\d+)", message):  # its own, higher limit
+            check_size(int(claimed[2]), int(claimed[1]), name)
+        cause = _first_line(message, path)
         if "format reader" in cause or "magic number" in cause:
             raise UnshadeError(f"{name}: not an image in a supported format")
         raise UnshadeError(f"{name}: cannot be decoded ({cause})")
@@ -54,9 +66,12 @@ def native_name(path: Path) -> str:
         raise UnshadeError(f"{str(path)!r}: the name is not valid UTF-8; rename it") from error
 
 
-def read_channels(source: oiio.ImageInput, path: Path, name: str) -> Array:  # [H, W, C]
-    stored = source.spec().format.basetype
-    pixels = source.read_image(stored if stored in (oiio.UINT8, oiio.UINT16) else oiio.FLOAT)
+def read_channels(
+    source: oiio.ImageInput, path: Path, name: str, channels: range | None = None
+) -> Array:  # [H, W, C]
+    stored, channels = source.spec().format.basetype, channels or range(source.spec().nchannels)
+    kind = stored if stored in (oiio.UINT8, oiio.UINT16) else oiio.FLOAT
+    pixels = source.read_image(source.current_subimage(), 0, channels.start, channels.stop, kind)
     if (cause := source.geterror()) or pixels is None:
         raise UnshadeError(f"{name}: cut off or damaged ({_first_line(cause, path)})")
     return pixels
@@ -76,6 +91,18 @@ def check_size(height: int, width: int, name: str) -> None:
             f"{name}: {width} x {height} is outside the limit "
             f"of 1 pixel to {MAX_PIXELS // 10**6} megapixels"
         )
+
+
+def _open_with_older_exr_reader(path: Path) -> oiio.ImageInput | None:
+    """Only it reads luminance-chroma files, and only a process-wide switch selects it."""
+    oiio.geterror()
+    with _switching:
+        before = oiio.get_int_attribute("openexr:core")
+        oiio.attribute("openexr:core", 0)
+        try:
+            return oiio.ImageInput.open(native_name(path))
+        finally:
+            oiio.attribute("openexr:core", before)
 
 
 def _verify_png(path: Path, name: str) -> None:

@@ -1,6 +1,7 @@
 """Encodes one image file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,45 +18,89 @@ SRGB = {"oiio:ColorSpace": "srgb_rec709_scene"}
 NOT_COLOUR = {"oiio:ColorSpace": "data"}
 # Deflate's fastest level: on photographs the slower ones gain a few per cent.
 COMPRESSION: dict[str, dict[str, Any]] = {
-    ".png": {"png:compressionLevel": 1, "png:filter": 16, "compression": "rle"},
-    ".tiff": {"compression": "zip:1"},
-    ".tif": {"compression": "zip:1"},
-    ".exr": {"compression": "none"},  # deflate saves float32 an eighth, at four times the time
-    ".jpg": {"compression": "jpeg:92", "jpeg:subsampling": "4:4:4"},
+    "png": {"png:compressionLevel": 1, "png:filter": 16, "compression": "rle"},
+    "tiff": {"compression": "zip:1", "tiff:write_exif": 0},
+    "openexr": {"compression": "none"},  # deflate saves float32 an eighth, at four times the time
+    "jpeg": {"compression": "jpeg:95", "jpeg:subsampling": "4:4:4"},
+    "webp": {"compression": "webp:92"},
 }
-ROWS_PER_WRITE = 256
+TAG_TYPES = {
+    "smpte:TimeCode": "timecode",
+    "FramesPerSecond": "rational",
+    "chromaticities": "float[8]",
+}
+ROWS_PER_WRITE = 128
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Pixels are asked for in bands, which spares a whole second copy of a large image."""
+
+    size: tuple[int, ...]  # height, width
+    band: Callable[[slice], Array]  # [rows, W, C]; alpha is straight, except in EXR
+    tags: Mapping[str, Any] = field(default_factory=dict)
+    channels: Sequence[str] | None = None
+    windows: Sequence[int] | None = None  # as in Origin
 
 
 def write_image(
     path: Path,
-    *pixels: Array,  # each [H, W, C], side by side along C; alpha is straight, except in EXR
+    pixels: Array,  # [H, W, C]
     tags: Mapping[str, Any] | None = None,
     channels: Sequence[str] | None = None,
 ) -> None:
-    height, width = pixels[0].shape[:2]
-    spec = oiio.ImageSpec(
-        width,
-        height,
-        sum(part.shape[2] for part in pixels),
-        oiio.TypeDesc(pixels[0].dtype.name.removesuffix("32")),
-    )
-    if channels:
-        spec.channelnames = tuple(channels)
-        spec.alpha_channel = channels.index("A") if "A" in channels else -1
-    if path.suffix.lower() != ".exr":
-        spec["oiio:UnassociatedAlpha"] = 1
-    for name, value in {**COMPRESSION.get(path.suffix.lower(), {}), **(tags or {})}.items():
-        if name == NOTE_KEY and path.suffix.lower() not in (".exr", ".png"):  # no free-form tags
-            spec["ImageDescription"] = f"{NOTE_KEY} {value}"
-        else:
-            spec[name] = value
+    write_picture(path, Picture(pixels.shape[:2], pixels.__getitem__, tags or {}, channels))
+
+
+def write_picture(path: Path, picture: Picture) -> None:
     with atomic_path(path) as partial:
-        output = oiio.ImageOutput.create(path.suffix[1:].lower())
-        assert output is not None, f"no writer for {path.suffix}"
-        written = output.open(native_name(partial), spec)
-        for top in range(0, height, ROWS_PER_WRITE):  # in bands, to spare a whole second copy
-            band = np.concatenate([part[top : top + ROWS_PER_WRITE] for part in pixels], axis=2)
-            written = written and output.write_scanlines(top, top + len(band), 0, band)
-        if not (output.close() and written):
-            cause = output.geterror().replace(str(partial), path.name).strip().partition("\n")[0]
-            raise UnshadeError(f"{path}: cannot be written ({cause})")
+        encode_picture(partial, path, picture)
+
+
+def encode_picture(partial: Path, path: Path, picture: Picture) -> None:
+    """Write to `partial` in the format that `path` names."""
+    output = oiio.ImageOutput.create(path.suffix[1:].lower())
+    assert output is not None, f"no writer for {path.suffix}"
+    partial.touch()  # a folder that cannot be written to gets the system's own message
+    try:
+        spec = _spec(picture, output.format_name())
+        written, y = output.open(native_name(partial), spec), spec.y
+        for top in range(0, picture.size[0], ROWS_PER_WRITE):
+            if written:
+                band = np.ascontiguousarray(picture.band(slice(top, top + ROWS_PER_WRITE)))
+                written = output.write_scanlines(y + top, y + top + len(band), 0, band)
+    finally:
+        closed = output.close()
+    cause = output.geterror().replace(str(partial), path.name).strip().partition("\n")[0]
+    # Some encoders say nothing of a full disk, but then one more byte does not fit either.
+    with partial.open("r+b", buffering=0) as file:
+        end = file.seek(0, 2)
+        file.write(b"\0")
+        file.truncate(end)
+    if cause or not (written and closed):
+        raise UnshadeError(f"{path}: cannot be written ({cause})")
+
+
+def _spec(picture: Picture, kind: str) -> oiio.ImageSpec:
+    sample = picture.band(slice(0, 1))
+    depth = {"float32": "float", "float16": "half"}.get(sample.dtype.name, sample.dtype.name)
+    spec = oiio.ImageSpec(picture.size[1], picture.size[0], sample.shape[2], oiio.TypeDesc(depth))
+    if picture.channels:
+        spec.channelnames = tuple(picture.channels)
+        spec.alpha_channel = spec.channelindex("A")
+    if picture.windows:
+        spec.x, spec.y, spec.full_x, spec.full_y, spec.full_width, spec.full_height = (
+            picture.windows
+        )
+    if kind != "openexr":
+        spec["oiio:UnassociatedAlpha"] = 1
+    for name, value in {**COMPRESSION.get(kind, {}), **picture.tags}.items():
+        if name == NOTE_KEY and kind not in ("openexr", "png"):  # no free-form tags
+            spec["ImageDescription"] = f"{NOTE_KEY} {value}"
+        elif name == "ICCProfile":
+            spec.attribute(name, f"uint8[{len(value)}]", np.frombuffer(value, np.uint8))
+        elif name not in TAG_TYPES:
+            spec[name] = value
+        elif kind == "openexr" and isinstance(value, list):
+            spec.attribute(name, TAG_TYPES[name], tuple(value))
+    return spec

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,11 @@ WORKING_PIXELS = 512 * 384  # what new exports ask to be run at
 
 class JointModel:
     def __init__(self, path: Path = PACKAGED, name: str = "joint") -> None:
-        self.path, self.name = path, name
+        self.path, self.name, self._checksum = path, name, ""
         options = onnxruntime.SessionOptions()
+        # Schedulers such as Ray state a process's share of the cores here. Zero takes them all.
+        share = os.environ.get("OMP_NUM_THREADS", "")
+        options.intra_op_num_threads = int(share) if share.isdecimal() else 0
         # Spinning threads would take the cores from the enlargement that follows.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 4
@@ -38,7 +42,8 @@ class JointModel:
             raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to run it")
 
     def checksum(self) -> str:
-        return hashlib.sha256(self.path.read_bytes()).hexdigest()
+        self._checksum = self._checksum or hashlib.sha256(self.path.read_bytes()).hexdigest()
+        return self._checksum
 
     def working_size(self, height: int, width: int) -> tuple[int, int]:
         """The same area for every photo, in its own shape as far as a two-patch strip allows."""

@@ -111,8 +111,8 @@ def _save_parts(parts: list[Part], path: Path) -> None:
         arrays[f"mesh{index}"] = np.concatenate([mesh.corners, mesh.normals, mesh.uv], axis=2)
         if part.texture is not None:
             arrays[f"texture{index}"] = part.texture
-    with atomic_path(path) as partial:
-        np.savez(partial, **arrays)
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        np.savez(file, **arrays)
 
 
 def _load_parts(path: Path) -> list[Part]:

@@ -1,0 +1,81 @@
+"""Names each photo's outputs, so that no two photos share one and none replaces a photo."""
+
+import os
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from unshade.batch.finding import Found, telling_parts
+from unshade.io.layer_files import SHEET_ENDING, saved_paths
+from unshade.io.layer_notes import SaveOptions
+from unshade.io.spaces import Space
+
+
+class Settings(NamedTuple):
+    """Everything but the model that decides what a photo's files hold."""
+
+    suffix: str = ".png"
+    options: SaveOptions = SaveOptions()
+    space: Space | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    photo: Path
+    target: Path  # the name to save under
+    settings: Settings
+
+    @property
+    def sheet(self) -> Path | None:
+        pictures = self.settings.suffix in (".png", ".tiff")
+        return self.target.with_name(self.target.stem + SHEET_ENDING) if pictures else None
+
+    @property
+    def outputs(self) -> list[Path]:
+        layers = saved_paths(self.target, self.settings.options)
+        return [*layers, self.sheet] if self.sheet else layers
+
+
+def plan(found: Sequence[Found], folder: Path, settings: Settings) -> list[Job]:
+    stems = Counter(_folded(home / photo.stem) for photo, home in found)
+    namesakes = defaultdict(list)
+    for photo, home in found:
+        namesakes[_folded(home / photo.name)].append(photo)
+    apart: dict[Path, Path] = {}
+    for photos in namesakes.values():
+        parents = [Path(os.path.abspath(photo)).parent for photo in photos]
+        apart |= zip(photos, telling_parts(parents), strict=True)
+
+    taken = {_identity(photo) for photo, _ in found} | {
+        _folded(os.path.realpath(p)) for p, _ in found
+    }
+    jobs = []
+    for photo, home in found:
+        for name in _names(photo, alone=stems[_folded(home / photo.stem)] == 1):
+            job = Job(photo, folder / home / apart[photo] / (name + settings.suffix), settings)
+            if taken.isdisjoint(wanted := [_identity(output) for output in job.outputs]):
+                taken.update(wanted)
+                jobs.append(job)
+                break
+    return jobs
+
+
+def _names(photo: Path, alone: bool) -> Iterator[str]:
+    if alone:
+        yield photo.stem
+    yield photo.name
+    yield from (f"{photo.name}-{number}" for number in count(2))
+
+
+def _identity(path: Path) -> str:
+    """The directory entry that writing to `path` would replace."""
+    return _folded(Path(os.path.realpath(path.parent), path.name))
+
+
+def _folded(path: Path | str) -> str:
+    """Letter case and the spelling of accents do not tell files apart on every disk."""
+    return unicodedata.normalize("NFC", str(path)).casefold()

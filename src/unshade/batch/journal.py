@@ -1,0 +1,138 @@
+"""Which photo and settings made each file of an output folder: one JSON line per write."""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from unshade import __version__
+from unshade.batch.jobs import Job
+from unshade.core.errors import UnshadeError
+from unshade.io.layer_files import is_ours
+from unshade.io.pixels import decode_file
+
+JOURNAL_NAME = ".unshade-journal.jsonl"
+JOURNAL_VERSION = 1
+
+
+class Receipt(NamedTuple):
+    size: int
+    modified: int
+    digest: str
+
+
+class Entry(NamedTuple):
+    name: str  # the photo's
+    place: str  # a hash of its path, which is no business of whoever gets the folder
+    content: str
+    settings: str
+    receipt: list[Any] | None = None  # of the output; None while it is being replaced
+
+
+def receipt_of(path: Path) -> Receipt:
+    status = path.stat()
+    return Receipt(status.st_size, status.st_mtime_ns, _digest(path))
+
+
+class Journal:
+    def __init__(self, folder: Path, model_checksum: str, overwrite: bool = False) -> None:
+        self.folder, self.path = folder, folder / JOURNAL_NAME
+        self.maker, self.overwrite = (__version__, model_checksum), overwrite
+        self.entries: dict[str, Entry] = {}
+        with suppress(FileNotFoundError), self.path.open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError, TypeError, LookupError):  # a kill can cut a line off
+                    record = json.loads(line)
+                    if record.pop("version") > JOURNAL_VERSION:
+                        raise UnshadeError(f"{self.path}: made by a newer Unshade; upgrade")
+                    file = record.pop("file")
+                    self.entries[file] = Entry(**record)
+
+    def begin(self, job: Job) -> Entry | None:
+        """What to record once the job is done, or None if it is done already.
+
+        Raises UnshadeError if doing it would replace something that cannot be made again.
+        """
+        entry = Entry(
+            job.photo.name,
+            _hashed(os.path.realpath(job.photo)),
+            _digest(job.photo),
+            _hashed((self.maker, job.settings)),
+        )
+        if not self.overwrite:
+            if all(self._is_current(output, entry) for output in job.outputs):
+                return None
+            for output in job.outputs:
+                if objection := self._objection(output, entry):
+                    raise UnshadeError(
+                        f"{job.photo}: {output} {objection}; move it, or pass --overwrite"
+                    )
+        return entry
+
+    def replacing(self, job: Job, entry: Entry) -> None:
+        """Void the old receipts, lest the new files be taken for a user's changes after a kill."""
+        self._append({path: entry for path in job.outputs if self._key(path) in self.entries})
+
+    def finish(self, job: Job, entry: Entry, receipts: Sequence[Receipt]) -> None:
+        pairs = zip(job.outputs, receipts, strict=True)
+        self._append({path: entry._replace(receipt=list(receipt)) for path, receipt in pairs})
+
+    def _is_current(self, output: Path, wanted: Entry) -> bool:
+        entry = self.entries.get(self._key(output))
+        if not (entry and entry.receipt and output.is_file()):
+            return False
+        same = (entry.content, entry.settings) == (wanted.content, wanted.settings)
+        return same and (_is_untouched(output, Receipt(*entry.receipt)) or _opens(output))
+
+    def _objection(self, output: Path, wanted: Entry) -> str | None:
+        if not output.exists() or not output.stat().st_size:
+            return None
+        entry = self.entries.get(self._key(output))
+        if entry and entry.place != wanted.place and entry.content != wanted.content:
+            return f"was made from another photo, {entry.name}"
+        if not (entry and entry.receipt):
+            return None if is_ours(output) else "exists and was not made by Unshade"
+        changed = not _is_untouched(output, Receipt(*entry.receipt)) and _opens(output)
+        return "was changed after Unshade wrote it" if changed else None
+
+    def _key(self, output: Path) -> str:
+        return output.relative_to(self.folder).as_posix()
+
+    def _append(self, entries: dict[Path, Entry]) -> None:
+        keyed = {self._key(path): entry for path, entry in entries.items()}
+        records = [{"version": JOURNAL_VERSION, "file": k, **e._asdict()} for k, e in keyed.items()]
+        if records:
+            with self.path.open("a", encoding="ascii") as file:  # the newline ends any cut line
+                file.write("".join(f"\n{json.dumps(record)}" for record in records))
+            self.entries |= keyed
+
+
+def _is_untouched(path: Path, receipt: Receipt) -> bool:
+    status = path.stat()
+    if status.st_size != receipt.size:
+        return False
+    return status.st_mtime_ns == receipt.modified or _digest(path) == receipt.digest
+
+
+def _opens(path: Path) -> bool:
+    """A changed file that opens is someone's work. One that does not is damage, and is redone."""
+    if path.suffix == ".npz":
+        return zipfile.is_zipfile(path)
+    try:
+        decode_file(path)
+    except UnshadeError as error:
+        return "no merged picture" in str(error)
+    return True
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hashed(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()

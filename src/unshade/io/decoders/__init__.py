@@ -1,0 +1,1 @@
+"""One module per library that decodes files. Each gives a `Stored`."""

@@ -1,0 +1,74 @@
+"""PIL images, and the files that Pillow reads better than OpenImageIO does."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from unshade.core.errors import UnshadeError
+from unshade.io.decoders.stored import Stored, credits_in, read_exif, split_alpha, upright
+from unshade.io.reader import check_size
+from unshade.io.spaces import ADOBE, LINEAR, Space
+
+
+def open_header(path: Path, name: str, kind: str) -> Image.Image:
+    """Opened by that format's plug-in, so that our limit on size applies and not Pillow's."""
+    if kind not in Image.OPEN:
+        Image.init()
+    plug_in: Callable[..., Image.Image] = Image.OPEN[kind][0]
+    try:
+        return plug_in(str(path))
+    except (OSError, SyntaxError, ValueError, RuntimeError, Image.DecompressionBombError) as error:
+        raise UnshadeError(f"{name}: cannot be decoded ({error})") from error
+
+
+def decode(path: Path, name: str, kind: str) -> Stored:
+    with open_header(path, name, kind) as image:
+        return from_pil(image, name)
+
+
+def from_pil(image: Image.Image, name: str) -> Stored:
+    check_size(image.height, image.width, name)
+    try:
+        image.load()
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise UnshadeError(f"{name}: cut off or damaged ({error})") from error
+    exif = image.getexif()
+    if image.mode.startswith("I"):
+        pixels = np.asarray(image).clip(0, 65535).astype(np.uint16)
+    elif image.mode in ("F", "CMYK"):
+        pixels = np.asarray(image)
+    else:
+        pixels = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+    pixels = upright(np.atleast_3d(pixels), exif.get(ExifTags.Base.Orientation))
+    colour, alpha = (pixels, None) if image.mode == "CMYK" else split_alpha(pixels)
+    floats = image.mode == "F"
+    space = LINEAR if floats else space_of(image)
+    return Stored(colour, alpha, space=space, scene_referred=floats, tags=credits_in(exif))
+
+
+def space_of(image: Image.Image) -> Space:
+    """From the header alone: a profile, a PNG's chunks, or the marks of a camera's Adobe RGB."""
+    if profile := image.info.get("icc_profile"):
+        return Space(profile)
+    if "srgb" in image.info:
+        return Space()
+    if _marked_adobe(image):
+        return ADOBE
+    power = 1 / image.info["gamma"] if image.info.get("gamma") else 2.2
+    white_first = image.info.get("chromaticity")
+    return Space(
+        curve=None if abs(power - 2.2) < 0.02 else power,  # a PNG that says 2.2 means sRGB
+        primaries=(*white_first[2:], *white_first[:2])
+        if white_first and all(white_first)
+        else None,
+    )
+
+
+def _marked_adobe(image: Image.Image) -> bool:
+    exif = read_exif(image.info.get("exif"))
+    try:
+        return exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
+    except KeyError:  # no such directory
+        return False
