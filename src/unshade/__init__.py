@@ -6,20 +6,33 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from unshade.core.decomposition import Decomposition
     from unshade.core.errors import UnshadeError
+    from unshade.edit import Recipe, render, select
     from unshade.io.layer_files import load
     from unshade.models.registry import load_model
     from unshade.pipeline import decompose
 
 __version__ = "0.1.0"
-__all__ = ["Decomposition", "UnshadeError", "decompose", "load", "load_model"]
+__all__ = [
+    "Decomposition",
+    "Recipe",
+    "UnshadeError",
+    "decompose",
+    "load",
+    "load_model",
+    "render",
+    "select",
+]
 
 # Imported on first use, so that the command line starts without NumPy.
 _HOMES = {
     "Decomposition": "core.decomposition",
+    "Recipe": "edit",
     "UnshadeError": "core.errors",
     "decompose": "pipeline",
     "load": "io.layer_files",
     "load_model": "models.registry",
+    "render": "edit",
+    "select": "edit",
 }
 
 

@@ -1,6 +1,7 @@
 """From a photo to its layers, for every model: read, shrink, predict, fix the scale, enlarge."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from unshade.core.decomposition import Decomposition
 from unshade.core.enlarge import FLOOR, enlarge
 from unshade.core.errors import UnshadeError
 from unshade.core.resample import resize
+from unshade.io.layer_files import holds_layers, load
 from unshade.io.photo import Photo, PhotoSource, chosen_space, read_photo
+from unshade.io.spaces import Space
 from unshade.models.base import Model, Prediction
 from unshade.models.registry import load_model
 
@@ -35,6 +38,15 @@ def decompose(
     """
     source = read_photo(photo, chosen_space(linear, colorspace))
     return decompose_photo(source, model if isinstance(model, Model) else load_model(model))
+
+
+def open_layers(
+    path: Path, model: str = "joint", space: Space | None = None, name: str | None = None
+) -> Decomposition:
+    """The layers in a saved layer file, or else those of the photo that the file holds."""
+    if holds_layers(path):
+        return load(path)
+    return decompose_photo(read_photo(path, space, name), load_model(model))
 
 
 def decompose_photo(source: Photo, model: Model) -> Decomposition:

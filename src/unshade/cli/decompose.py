@@ -7,19 +7,17 @@ from typing import Annotated, Literal
 import tyro
 
 from unshade.cli.main import report
-from unshade.cli.parsing import Output, parse
+from unshade.cli.parsing import Output, Reading, parse
 
 
 def decompose(
     inputs: Annotated[tuple[Path, ...], tyro.conf.arg(metavar="INPUT...")],
     /,
     output: Output,
-    model: str = "joint",
+    reading: Reading,
     format: Literal["png", "tiff", "exr", "psd", "psb", "npz"] = "png",
     normals: Literal["opengl", "directx"] = "opengl",
     half: bool = False,
-    linear: bool = False,
-    colorspace: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None,
     overwrite: bool = False,
     ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None,
 ) -> int:
@@ -28,14 +26,10 @@ def decompose(
     Args:
         inputs: Photos, and folders to search for them.
         output: The folder for the layers. It mirrors the input folders' tree.
-        model: joint, or a folder written by `unshade train`.
         format: png and tiff: a 16-bit picture per layer, and a sheet. exr and npz: exact values.
             psd: a layered document, or psb past 2 GB.
         normals: The convention of a png or tiff normal map.
         half: Write an exr in compressed half floats.
-        linear: Take the photos as linear Rec.709, whatever their files say.
-        colorspace: Take them in this space instead: srgb, display-p3, adobe-rgb, prophoto, pq,
-            hlg, an ICC file, or a name from the ACES studio config, such as ACEScg.
         overwrite: Redo finished photos, and replace any file in the way except an input.
         ray: Spread the photos over the Ray cluster at this address, or `auto`.
     """
@@ -48,12 +42,12 @@ def decompose(
     from unshade.io.layer_notes import SaveOptions
     from unshade.io.photo import chosen_space
 
-    space = chosen_space(linear, colorspace)
+    space = chosen_space(reading.linear, reading.colorspace)
     found, problems = finding.find_photos(inputs)
     planned = jobs.plan(
         found, output, jobs.Settings(f".{format}", SaveOptions(normals, half), space)
     )
-    outcomes = photos.run(planned, output, model, overwrite, ray)
+    outcomes = photos.run(planned, output, reading.model, overwrite, ray)
     for line in problems:
         report(line)
     failed, done_before = len(problems), 0

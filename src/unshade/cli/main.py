@@ -12,6 +12,12 @@ from unshade.core.errors import UnshadeError, explain, needs_extra
 # Name: the module in this package, what it does, and the extra that it needs.
 COMMANDS = {
     "decompose": ("decompose", "split photos into albedo, shading and normals", None),
+    "relight": ("relight", "add lights, or change the light that is there", None),
+    "retexture": ("retexture", "give a surface a new texture or colour", None),
+    "insert": ("insert", "place a poster or logo, lit by the scene", None),
+    "select": ("select", "make a mask of the surface at a point", None),
+    "edit": ("edit", "apply a recipe", None),
+    "studio": ("studio", "edit in the browser", None),
     "eval": ("evaluate", "score a model, or saved predictions, on labelled photos", None),
     "synth": ("synth", "render scenes to train on", "synth"),
     "train": ("train", "train or fine-tune a model", "train"),

@@ -1,13 +1,42 @@
 """Options come from a command's signature and docstring."""
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import tyro
 
+from unshade.core.errors import UnshadeError
+
 Output = Annotated[Path, tyro.conf.arg(aliases=["-o"], metavar="DIR")]
+OutputFile = Annotated[Path, tyro.conf.arg(aliases=["-o"], metavar="FILE")]
 STYLE = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a photo becomes layers."""
+
+    model: str = "joint"
+    """joint, or a folder written by `unshade train`."""
+    linear: bool = False
+    """Take the photo as linear Rec.709, whatever its file says."""
+    colorspace: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None
+    """Take it in this space instead: srgb, display-p3, adobe-rgb, prophoto, pq, hlg, an ICC file,
+    or a name from the ACES studio config, such as ACEScg."""
+
+
+def numbers(text: str, option: str, form: str) -> list[float]:
+    """Numbers between commas, as many as `form`, such as X,Y, has."""
+    try:
+        values = [float(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        values = []
+    if len(values) != form.count(",") + 1 or not all(map(math.isfinite, values)):
+        raise UnshadeError(f"{option}: {text!r} is not {form}")
+    return values
 
 
 def parse(command: Callable[..., Any], name: str, arguments: list[str]) -> Any:

@@ -32,6 +32,18 @@ def luminance(linear: Array) -> Array:  # [..., 3] -> [...]
     return linear @ LUMINANCE
 
 
+def clip_keeping_hue(linear: Array) -> Array:  # [H, W, 3]
+    """Into 0..1. Clipping each channel alone would turn an overexposed orange yellow."""
+    clipped = linear.clip(0, 1)
+    red, green, blue = cv2.split(linear)
+    over = np.nonzero(np.maximum(np.maximum(red, green), blue) > 1.0001)
+    colours = linear[over].T.clip(0).copy()
+    low, high = colours.min(0), colours.max(0)
+    floor = np.minimum(low, 1)
+    clipped[over] = (floor + (colours - low) * (1 - floor) / (high - low + 1e-9)).T.clip(0, 1)
+    return clipped
+
+
 def kelvin_to_rgb(kelvin: float) -> Array:  # [3] linear, luminance 1
     """A black body's colour, from Krystek's fit to the Planckian locus (1,000 to 15,000 K)."""
     t = kelvin

@@ -11,6 +11,7 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.bands import for_each_band
 from unshade.core.colour import LUMINANCE
+from unshade.core.resample import enlarged_rows
 
 FLOOR = 0.003  # of white: detail much darker than this is noise
 FAINTEST_EDGE = 0.06  # in log luminance; below it, detail counts as texture
@@ -43,7 +44,7 @@ def enlarge(
 
     def fill(rows: slice) -> None:
         blurred, darkest, brightest, albedo_gain, log_light, light_slope, facing, facing_slope = (
-            _enlarged_rows(field, rows, height, width) for field in fields
+            enlarged_rows(field, rows, height, width) for field in fields
         )
         log_band = _log(photo[rows], floor)
         # An edge moves a layer only as far as its two sides: anything beyond them is texture.
@@ -81,14 +82,3 @@ def _slope(layer: Array, guide: Array) -> Array:
     covariance = local_mean(guide * layer) - guide_mean * local_mean(layer)
     variance = local_mean(guide * guide) - guide_mean * guide_mean
     return covariance / (variance + FAINTEST_EDGE**2)
-
-
-def _enlarged_rows(field: Array, rows: slice, height: int, width: int) -> Array:
-    """Those rows of `field` as bilinear enlargement to height x width would give them."""
-    source = ((np.arange(rows.start, rows.stop) + 0.5) * len(field) / height - 0.5).clip(
-        0, len(field) - 1
-    )
-    above = source.astype(int)
-    share = (source - above).astype(np.float32).reshape(-1, *[1] * (field.ndim - 1))
-    band = field[above] * (1 - share) + field[np.minimum(above + 1, len(field) - 1)] * share
-    return cv2.resize(band, (width, len(band)), interpolation=cv2.INTER_LINEAR)

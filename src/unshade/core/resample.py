@@ -1,6 +1,7 @@
 """Changing an image's size."""
 
 import cv2
+import numpy as np
 
 from unshade.core.arrays import Array
 
@@ -13,3 +14,22 @@ def resize(image: Array, height: int, width: int) -> Array:  # [H, W] or [H, W, 
         if image.shape[:2] != size:
             image = cv2.resize(image, size[::-1], interpolation=method)
     return image
+
+
+def size_within(shape: tuple[int, ...], pixels: int) -> tuple[int, int]:
+    """The height and width of that shape, shrunk if need be to about so many pixels."""
+    zoom = min(1, (pixels / (shape[0] * shape[1])) ** 0.5)
+    return max(1, round(shape[0] * zoom)), max(1, round(shape[1] * zoom))
+
+
+def enlarged_rows(field: Array, rows: slice, height: int, width: int) -> Array:
+    """Those rows of `field` as bilinear enlargement to height x width would give them."""
+    if field.shape[:2] == (height, width):
+        return field[rows]
+    source = ((np.arange(rows.start, rows.stop) + 0.5) * len(field) / height - 0.5).clip(
+        0, len(field) - 1
+    )
+    above = source.astype(int)
+    share = (source - above).astype(np.float32).reshape(-1, *[1] * (field.ndim - 1))
+    band = field[above] * (1 - share) + field[np.minimum(above + 1, len(field) - 1)] * share
+    return cv2.resize(band, (width, len(band)), interpolation=cv2.INTER_LINEAR)

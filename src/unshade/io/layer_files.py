@@ -90,6 +90,14 @@ def is_ours(path: Path) -> bool:
         return False
 
 
+def holds_layers(path: Path) -> bool:
+    """Whether `load`, and not the photo reader, is what opens this name."""
+    kind = FORMATS.get(path.suffix.lower())
+    if kind is _PICTURES and not path.exists():
+        path = picture_paths(path, SaveOptions())[0]
+    return kind is not None and (path.suffix.lower() == ".npz" or is_ours(path))
+
+
 def _format(path: Path) -> Format:
     if path.suffix.lower() not in FORMATS:
         raise UnshadeError(f"{path}: a layer file's name ends in one of {', '.join(FORMATS)}")

@@ -1,5 +1,6 @@
 """Exact layers as NumPy arrays. The note is the archive's comment, so every key is a layer."""
 
+import math
 import zipfile
 import zlib
 from pathlib import Path
@@ -12,6 +13,7 @@ from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.io.atomic import atomic_path
 from unshade.io.layer_notes import SaveOptions, read_note, write_note
+from unshade.io.reader import check_size
 
 NAMES = ("image", "albedo", "shading", "normals")
 
@@ -41,12 +43,30 @@ def npz_note(path: Path) -> str:
 def read_arrays(path: Path, names: tuple[str, ...]) -> dict[str, Array]:
     """Those of the names that the file has."""
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            return {name: arrays[name] for name in names if name in arrays}
+        with zipfile.ZipFile(path) as archive:
+            present = [name for name in names if f"{name}.npy" in archive.namelist()]
+            return {name: _read_array(archive, f"{name}.npy", path) for name in present}
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise UnshadeError(
             f"{path}: {getattr(error, 'strerror', None) or f'not a whole .npz file ({error})'}"
         ) from error
+
+
+def _read_array(archive: zipfile.ZipFile, name: str, path: Path) -> Array:
+    with archive.open(name) as member:
+        short = np.lib.format.read_magic(member) == (1, 0)
+        header = (
+            np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0
+        )
+        shape, _, dtype = header(member)
+        if dtype.kind not in "fiub" or math.prod(shape[2:]) > 4:
+            raise UnshadeError(
+                f"{path}: {name[:-4]} must be numbers of shape [H, W, 3], not {dtype} {list(shape)}"
+            )
+        height, width, *_ = *shape, 1, 1
+        check_size(height, width, str(path))
+        member.seek(0)
+        return np.lib.format.read_array(member)
 
 
 def load_npz(path: Path) -> Decomposition:

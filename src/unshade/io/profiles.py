@@ -1,5 +1,6 @@
 """ICC profiles, to and from linear Rec.709, by littleCMS."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,7 +10,14 @@ import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.bands import map_bands
-from unshade.core.colour import decode_srgb, linear_to_srgb, quantise, srgb_to_linear, to_unit
+from unshade.core.colour import (
+    clip_keeping_hue,
+    decode_srgb,
+    linear_to_srgb,
+    quantise,
+    srgb_to_linear,
+    to_unit,
+)
 
 Chromaticities = tuple[float, ...]  # x and y of red, green, blue and white
 REC709 = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329)
@@ -73,13 +81,15 @@ def export_profile(profile: bytes | None) -> bytes | None:
     return make_profile(ADOBE_RGB, ADOBE_GAMMA)  # inks and scanners' tables have no way back
 
 
-def encode(linear: Array, profile: bytes | None) -> Array:  # [H, W, 3] -> the same, in 0..1
+def encode(
+    linear: Array, profile: bytes | None, clip: Callable[[Array], Array] = clip_keeping_hue
+) -> Array:  # [H, W, 3] -> the same, in 0..1
     """Linear Rec.709 as stored values under a result of `export_profile`."""
     if profile is None or _is_srgb(profile):
-        return linear_to_srgb(linear.clip(0, 1))
+        return linear_to_srgb(clip(linear))
     inverses, matrix = _inverse_tables(profile)
     # Indexed by the fourth root, so that the steps are fine near black.
-    steps = np.sqrt(np.sqrt(cv2.transform(linear, matrix).clip(0, 1))) * _INVERSE_STEPS + 0.5
+    steps = np.sqrt(np.sqrt(clip(cv2.transform(linear, matrix)))) * _INVERSE_STEPS + 0.5
     return _look_up(inverses, steps)
 
 

@@ -5,9 +5,11 @@ ones below them.
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image
 from psd_tools import PSDImage
@@ -15,7 +17,7 @@ from psd_tools.constants import BlendMode, Compression, Resource, Tag
 from psd_tools.psd.color_mode_data import ColorModeData
 from psd_tools.psd.header import FileHeader
 from psd_tools.psd.image_resources import ImageResource, ImageResources, ResoulutionInfo
-from psd_tools.psd.layer_and_mask import LayerInfo, LayerInfoBlock
+from psd_tools.psd.layer_and_mask import ChannelData, LayerInfo, LayerInfoBlock
 from psd_tools.psd.tagged_blocks import TaggedBlock
 
 from unshade.core.arrays import Array
@@ -118,17 +120,28 @@ def _add_layers(
         if layers.alpha is not None and not blended:
             colour = np.dstack([colour, quantise(layers.alpha, np.uint16)])
         layer = document.create_pixel_layer_from_array(
-            colour, name, compression=Compression.ZIP_WITH_PREDICTION, blend_mode=mode
+            colour, name, compression=Compression.RAW, blend_mode=mode
         )
+        info: Any = document.low_level.layer_and_mask_information.layer_info
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(deflate, info.channel_image_data[-1]))
         layer.clipping = blended and layers.alpha is not None  # they take the albedo's alpha
         layer.visible = blended or name == "Albedo"
+
+    def deflate(channel: ChannelData) -> None:  # several times faster than psd-tools' own
+        rows = np.frombuffer(channel.data, ">u2").reshape(layers.image.shape[:2])
+        steps = np.diff(rows, prepend=np.uint16(0)).astype(">u2")
+        channel.data = bytes(imagecodecs.deflate_encode(steps.tobytes(), level=1))
+        channel.compression = Compression.ZIP_WITH_PREDICTION
 
     def rest(rows: slice) -> Array:
         return to_unit(photo[rows]) - to_unit(albedo[rows]) * to_unit(shading[rows])
 
     photo = pixels(lambda rows: encode(layers.image[rows], profile))
     albedo = pixels(lambda rows: encode(layers.albedo[rows] * scale, profile))
-    shading = pixels(lambda rows: encode(layers.shading[rows] / scale, profile))
+    shading = pixels(
+        lambda rows: encode(layers.shading[rows] / scale, profile, lambda x: x.clip(0, 1))
+    )
     add("Albedo", albedo)
     add("Shading", shading, BlendMode.MULTIPLY)
     add("Highlights", pixels(rest), BlendMode.LINEAR_DODGE)

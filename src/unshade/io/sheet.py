@@ -31,10 +31,11 @@ def panel(name: str, layer: Array, size: tuple[int, int], alpha: Array | None = 
         shown = (small + 1) / 2 * small.any(axis=2, keepdims=True)
     else:
         shown = linear_to_srgb(small / shading_scale(small) if name == "shading" else small)
-    if alpha is not None:
-        cover = resize(alpha, *size)[..., None]
-        shown = shown.clip(0, 1) * cover + (1 - cover) * PAPER / 255
-    return quantise(shown, np.uint8)
+    return quantise(shown if alpha is None else on_paper(shown, resize(alpha, *size)), np.uint8)
+
+
+def on_paper(shown: Array, alpha: Array) -> Array:  # [H, W, 3] in 0..1, [H, W]
+    return shown.clip(0, 1) * alpha[..., None] + (1 - alpha[..., None]) * PAPER / 255
 
 
 def write_sheet(

@@ -1,0 +1,98 @@
+"""`unshade relight`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+
+from unshade.cli.editing import PhotoInput, SaveRecipe, finish, open_input, points
+from unshade.cli.parsing import OutputFile, Reading, numbers, parse
+from unshade.core.errors import UnshadeError
+
+Repeated = tyro.conf.UseAppendAction[tuple[str, ...]]
+
+
+def relight(
+    photo: PhotoInput,
+    /,
+    output: OutputFile,
+    reading: Reading,
+    light: Annotated[Repeated, tyro.conf.arg(metavar="X,Y,Z")] = (),
+    point: Annotated[Repeated, tyro.conf.arg(metavar="X,Y")] = (),
+    spot: Annotated[Repeated, tyro.conf.arg(metavar="X,Y,TO_X,TO_Y")] = (),
+    environment: Path | None = None,
+    rotation: float = 0,
+    color: Annotated[str | None, tyro.conf.arg(metavar="HEX")] = None,
+    kelvin: float | None = None,
+    strength: float = 0.5,
+    softness: float | None = None,
+    gloss: float = 0,
+    original: float = 1,
+    exposure: float = 0,
+    lift_shadows: float = 0,
+    reduce_highlights: float = 0,
+    neutralize: float = 0,
+    unlight: float = 0,
+    mask: Path | None = None,
+    save_recipe: SaveRecipe = None,
+) -> int:
+    """Add lights, or change the light that is there. For lights that differ, write a recipe.
+
+    Args:
+        output: The picture to write.
+        light: A distant light, by the direction towards it: x right, y up, z to the viewer.
+        point: A lamp in front of this pixel.
+        spot: A spotlight in front of one pixel, aimed at another.
+        environment: A latitude-longitude map to light the scene with.
+        rotation: Degrees to turn that map to the right.
+        color: The lights' sRGB colour.
+        kelvin: Or their temperature; 6500 is white.
+        strength: At 1, a light alone shows a surface that faces it at its albedo.
+        softness: From 0 to 1: how far the lights wrap round.
+        gloss: From 0 to 1: the highlights that they make.
+        original: How much of the photo's own light stays; 0 replaces it.
+        exposure: Stops. Going down brings clipped areas back.
+        lift_shadows: From 0 to 1.
+        reduce_highlights: From 0 to 1.
+        neutralize: From 0 to 1: take the colour out of the light, pixel by pixel.
+        unlight: From 0 to 1: remove the lighting, leaving the albedo.
+        mask: Change only what is white in this image.
+    """
+    from unshade import edit
+
+    if not (light or point or spot) and (color or kelvin or softness is not None):
+        raise UnshadeError("--color, --kelvin and --softness need --light, --point or --spot")
+    layers = open_input(photo, reading, output, (environment, mask), save_recipe)
+    lamp: dict[str, Any] = {"color": color, "kelvin": kelvin, "strength": strength, "gloss": gloss}
+    lamp |= {} if softness is None else {"softness": softness}
+    lights: list[Any] = [
+        edit.DirectionalLight(direction=numbers(text, "--light", "X,Y,Z"), **lamp) for text in light
+    ]
+    lights += [
+        edit.PointLight(position=points(t, "--point", "X,Y", layers)[0], **lamp) for t in point
+    ]
+    for text in spot:
+        position, target = points(text, "--spot", "X,Y,TO_X,TO_Y", layers)
+        lights.append(edit.SpotLight(position=position, target=target, **lamp))
+    sky = environment and edit.Environment(
+        image=environment, strength=strength, rotation=rotation, gloss=gloss
+    )
+    within = mask and edit.Relight(mask=mask).mask  # read once
+    amounts = {
+        edit.Unlight: unlight,
+        edit.Neutralize: neutralize,
+        edit.ReduceHighlights: reduce_highlights,
+        edit.LiftShadows: lift_shadows,
+    }
+    steps: list[Any] = [
+        step(amount=amount, mask=within) for step, amount in amounts.items() if amount
+    ]
+    if lights or sky or original != 1:
+        steps.append(edit.Relight(lights=lights, environment=sky, original=original, mask=within))
+    if exposure:
+        steps.append(edit.Exposure(stops=exposure, mask=within))
+    return finish(layers, edit.Recipe(steps=steps), output, save_recipe)
+
+
+def run(arguments: list[str]) -> int:
+    return parse(relight, "relight", arguments)

@@ -1,0 +1,46 @@
+"""`unshade select`"""
+
+from typing import Annotated
+
+import tyro
+
+from unshade.cli.editing import PhotoInput, open_input, points
+from unshade.cli.parsing import OutputFile, Reading, parse
+from unshade.core.errors import UnshadeError
+
+
+def select(
+    photo: PhotoInput,
+    /,
+    output: OutputFile,
+    at: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="X,Y")],
+    reading: Reading,
+    tolerance: float = 0.5,
+    curved: bool = False,
+) -> int:
+    """Make a mask of the surface at a pixel. The selection runs through shadows.
+
+    Args:
+        output: The mask to write, as PNG.
+        at: A pixel on the surface. Give it again to add another.
+        tolerance: From 0 to 1: how unlike that pixel the surface may get.
+        curved: Follow the surface round bends and folds.
+    """
+    if not at or output.suffix.lower() != ".png":
+        raise UnshadeError("give --at X,Y and an output whose name ends in .png")
+    import numpy as np
+
+    from unshade import edit
+    from unshade.core.colour import quantise
+    from unshade.io.writer import NOT_COLOUR, write_image
+
+    scene = edit.Scene(open_input(photo, reading, output))
+    places = [points(text, "--at", "X,Y", scene.layers)[0] for text in at]
+    mask = np.max([edit.select(scene, place, tolerance, curved) for place in places], axis=0)
+    write_image(output, quantise(mask[..., None], np.uint8), NOT_COLOUR)
+    print(output)
+    return 0
+
+
+def run(arguments: list[str]) -> int:
+    return parse(select, "select", arguments)

@@ -1,0 +1,1 @@
+"""The local editor: a small server and a static page."""
