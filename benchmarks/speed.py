@@ -1,68 +1,65 @@
-"""Times decomposing one photo at several sizes, through the library and the command line.
+"""Times decomposing a photo at several sizes, through the library and the command line.
 
 python benchmarks/speed.py PHOTO
 """
 
 import multiprocessing
-import os
-import statistics
-import subprocess
-import sys
+import shutil
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import tyro
-from PIL import Image
+from timing import command, jpeg_at, print_row, seconds
 
 import unshade
 
-SIZES = ((512, 384), (1024, 768), (1728, 1152), (6000, 4000))
-FORMATS = ("png", "exr", "npz")
-
-
-def seconds(work: Callable[[], object], repeats: int) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return statistics.median(once() for _ in range(repeats))
+SIZES = ((512, 384), (1024, 768), (1728, 1152), (6000, 4000), (12_240, 8160))
+FORMATS = ("png", "exr", "psd", "npz")
+BATCH = 40
 
 
 def warm_seconds(path: Path, repeats: int) -> float:
-    unshade.decompose(path)
+    unshade.load_model()
     return seconds(lambda: unshade.decompose(path), repeats)
 
 
-def command(arguments: list[str | Path], peaks: list[float]) -> None:
-    process = subprocess.Popen(
-        [sys.executable, "-m", "unshade", *arguments], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"unshade {arguments[0]} failed")
-    peaks.append(usage.ru_maxrss / 2**20)  # Linux counts KiB
+def timed_command(repeats: int, *arguments: str | Path) -> str:
+    peaks: list[float] = []
+    time = seconds(lambda: peaks.append(command(*arguments)), repeats)
+    return f"{time:.2f} s, {max(peaks):.1f} GiB"
 
 
 def main(photo: Path, /, repeats: int = 5) -> None:
-    """Prints median seconds as a Markdown table, for a JPEG of the photo at each size."""
-    print(f"unshade --help: {seconds(partial(command, ['--help'], []), repeats):.2f} s\n")
-    print("| Photo | Library, warm |", *(f"Command, {kind} |" for kind in FORMATS), "Peak GiB |")
-    print("|---" * (len(FORMATS) + 3) + "|")
-    # The library runs in a child: commands would inherit this process's peak memory.
+    """Prints a Markdown table, for a JPEG of the photo at each size. Large ones run once."""
+    print(f"unshade --help: {seconds(partial(command, '--help'), repeats):.2f} s\n")
+    print_row("Photo", "Library, warm", *(f"Command, {kind}" for kind in FORMATS), heading=True)
+    # Large arrays stay in a child: commands would inherit this process's peak memory.
     with tempfile.TemporaryDirectory() as folder, multiprocessing.Pool(1) as child:
-        for size in SIZES:
-            path, peaks = Path(folder, "photo.jpg"), list[float]()
-            Image.open(photo).convert("RGB").resize(size).save(path, quality=92)
-            times = [child.apply(warm_seconds, (path, repeats))]
+        out = Path(folder, "out")
+        for width, height in SIZES:
+            path, runs = (
+                child.apply(jpeg_at, (photo, (width, height), folder)),
+                repeats if width < 3000 else 1,
+            )
+            cells = [f"{child.apply(warm_seconds, (path, runs)):.2f} s"]
             for kind in FORMATS:
-                arguments: list[str | Path] = ["decompose", path, "-o", folder, "--format", kind]
-                times.append(seconds(partial(command, arguments, peaks), repeats))
+                kind = "psb" if kind == "psd" and width > 10_000 else kind  # noqa: PLW2901
+                cells.append(
+                    timed_command(
+                        runs, "decompose", path, "-o", out, "--format", kind, "--overwrite"
+                    )
+                )
+                shutil.rmtree(out)
+            print_row(f"{width} x {height}", *cells)
+
+        (photos := Path(folder, "photos")).mkdir()
+        for index in range(BATCH):
+            shutil.copy(Path(folder, "1728.jpg"), photos / f"{index}.jpg")
+        for run in ("as PNG", "again, all skipped"):
             print(
-                f"| {size[0]} x {size[1]} |", *(f"{t:.2f} |" for t in times), f"{max(peaks):.1f} |"
+                f"\n{BATCH} photos of 2 MP, {run}:",
+                timed_command(1, "decompose", photos, "-o", out),
             )
 
 

@@ -150,3 +150,9 @@ def test_an_interrupted_run_leaves_whole_files_and_resumes(photo, example, decom
     assert status == 0
     assert 0 < len(written) <= 6 - len(finished) + 1
     assert files_in(Path("out")) == [f"{index}.npz" for index in range(6)]
+
+
+def test_a_pattern_run_again_in_its_own_folder_takes_no_layer_for_a_photo(photo, decompose):
+    photo("a.png"), photo("b.png")
+    assert len(decompose("*.png", kind="png", out=".")[1]) == 10
+    assert decompose("*.png", kind="png", out=".")[:2] == (0, [])

@@ -58,9 +58,10 @@ def test_a_users_own_file_is_replaced_only_on_request(photo, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["png", "tiff", "exr", "psd", "npz"])
-def test_what_the_library_saved_may_be_replaced(photo, kind):
-    unshade.decompose(photo("a.jpg")).save(f"out/a.{kind}")
-    assert main(["decompose", "a.jpg", "-o", "out", "--format", kind]) == 0
+def test_layers_that_no_run_into_the_folder_made_are_kept(photo, kind):
+    unshade.decompose(np.zeros((8, 8), np.uint8)).save(f"out/a.{kind}")
+    assert main(["decompose", photo("a.jpg"), "-o", "out", "--format", kind]) == 1
+    assert unshade.load(f"out/a.{kind}").image.shape == (8, 8, 3)
 
 
 @pytest.mark.parametrize(

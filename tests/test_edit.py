@@ -128,7 +128,7 @@ def test_no_step_touches_a_pixel_outside_its_mask_or_the_layers(shape):
 
 
 def test_every_step_is_finite_on_black_and_on_a_panorama():
-    for shape in ((9, 9), (2, 40_000)):
+    for shape in ((9, 9), (2, 40_000), (40_000, 1)):
         black = layers_of(np.zeros((*shape, 3)), 0)
         assert np.isfinite(rendered(black, *every_step(np.ones(shape, bool)))).all()
 

@@ -7,6 +7,7 @@ import struct
 import subprocess
 import sys
 
+import cv2
 import imagecodecs
 import numpy as np
 import OpenImageIO as oiio
@@ -18,7 +19,7 @@ from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 from psd_tools import PSDImage
 
 import unshade
-from unshade.core.colour import decode_srgb, linear_to_srgb, quantise, to_unit
+from unshade.core.colour import decode_srgb, linear_to_srgb, quantise, srgb_to_linear, to_unit
 from unshade.io.decoders.boxes import jxl_size
 from unshade.io.photo import read_photo
 from unshade.io.photo_files import write_photo
@@ -295,3 +296,57 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch, module, extra):
     start = b"\0\0\0\x10ftypheic\0\0\0\0" if extra == "heic" else b"FUJIFILMCCD-RAW"
     with pytest.raises(unshade.UnshadeError, match=rf"pip install \"\.\[{extra}\]\""):
         read_photo(start)
+
+
+def test_an_animated_avif_gives_its_first_frame(pixels):
+    first = Image.fromarray(pixels)
+    data = saved(
+        first, "AVIF", save_all=True, append_images=[first.rotate(180)], speed=10, quality=95
+    )
+    assert np.abs(read_photo(data).linear - decode_srgb(pixels)).mean() < 0.02
+
+
+def test_tiffs_from_other_writers_keep_their_alpha_and_polarity(pixels, rng):
+    alpha = rng.integers(1, 256, pixels.shape[:2], np.uint8)
+    image, deep = Image.fromarray(pixels), pixels[..., 0].astype(np.uint16) * 257
+    palette, inks = image.convert("P").convert("PA"), image.convert("CMYK")
+    palette.putalpha(Image.fromarray(alpha))
+    five = np.dstack([inks, alpha])
+    for data, colour, has_alpha in (
+        (cv2.imencode(".tif", np.dstack([pixels[..., ::-1], alpha]))[1].tobytes(), pixels, True),
+        (saved(palette, "TIFF"), np.asarray(palette.convert("RGB")), True),
+        (imagecodecs.tiff_encode(five, photometric="separated", extrasample=2), pixels, True),
+        (saved(inks, "TIFF", compression="jpeg", quality=98), pixels, False),
+        (imagecodecs.tiff_encode(~deep, photometric="miniswhite"), pixels[..., :1], False),
+        (saved(image, "TIFF", big_tiff=True), pixels, False),
+    ):
+        photo = read_photo(data)
+        assert np.abs(linear_to_srgb(photo.linear) * 255 - colour).mean() < 1.5
+        assert np.allclose(photo.alpha, alpha / 255) if has_alpha else photo.alpha is None
+
+
+def test_a_pngs_orientation_may_follow_its_pixels(pixels):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    plain, late = saved(Image.fromarray(pixels), "PNG"), io.BytesIO()
+    PngImagePlugin.putchunk(late, b"eXIf", exif.tobytes()[6:])
+    assert read_photo(plain[:-12] + late.getvalue() + plain[-12:]).linear.shape == (96, 64, 3)
+
+
+def test_a_linear_profile_does_not_posterise_eight_bits(tmp_path):
+    ramp = np.tile(srgb_to_linear(np.arange(60) / 255)[None, :, None], (8, 1, 3))
+    write_image(tmp_path / "in.tif", quantise(ramp, np.uint16), {"ICCProfile": make_profile(P3)})
+    write_photo(tmp_path / "out.jpg", read_photo(tmp_path / "in.tif"))
+    shown = linear_to_srgb(read_photo(tmp_path / "out.jpg").linear) * 255
+    np.testing.assert_allclose(shown[0, :, 1], np.arange(60), atol=1.1)
+
+
+def test_a_plate_keeps_its_colour_under_a_matte(rng, tmp_path):
+    plate = rng.random((8, 8, 4), np.float32)
+    plate[:4, :, 3] = 0
+    write_image(tmp_path / "in.exr", plate)
+    layers = unshade.decompose(tmp_path / "in.exr")
+    layers.save(tmp_path / "layers.exr")
+    unshade.render(layers, unshade.Recipe()).save(tmp_path / "edited.exr")
+    for name in ("layers.exr", "edited.exr"):
+        np.testing.assert_allclose(decode_file(tmp_path / name).colour, plate[..., :3], atol=1e-6)

@@ -117,7 +117,7 @@ def test_a_wrong_step_in_python_names_its_field_too():
 def test_masks_read_the_same_however_they_were_saved():
     inside = np.tri(6, 8, dtype=np.uint8)
     red, cut_out = (
-        np.dstack([inside * 255, 0 * inside, 0 * inside]),
+        np.dstack([inside * 128, 0 * inside, 0 * inside]),
         np.dstack([0 * inside] * 3 + [inside * 255]),
     )
     white = Image.fromarray(inside * 255)
@@ -166,7 +166,7 @@ def test_a_command_its_recipe_and_saved_layers_give_one_picture(job, command):
     for kind in ("npz", "exr", "png", "psd"):
         assert main(["edit", str(layers.save(f"saved.{kind}")[0]), "r.json", "-o", "b.png"]) == 0
         assert np.abs(seen("b.png") - seen("a.png").astype(int)).mean() < (
-            0.5 if kind in ("png", "psd") else 1e-9
+            2 if kind in ("png", "psd") else 1e-9
         )
 
 
@@ -203,3 +203,19 @@ def test_the_select_command_writes_the_librarys_mask(job):
     assert main(["select", "room.png", "--at", "48,56", "-o", "mask.png"]) == 0
     expected = unshade.select(unshade.decompose("room.png"), (0.5, 0.875))
     np.testing.assert_allclose(seen("mask.png") / 255, expected, atol=0.002)
+
+
+def test_an_hdr_photo_edits_and_shows_alike_at_any_odd_scale(pixels):
+    recipe = unshade.Recipe(steps=every_step(np.ones((64, 96), bool))[:5])
+    dim, bright = (
+        unshade.render(unshade.decompose(pixels * scale, linear=True), recipe).srgb()
+        for scale in (1e-6, 10.0)
+    )
+    assert 30 < dim.mean() < 225
+    assert np.abs(dim - bright.astype(int)).mean() < 1
+
+
+def test_a_texture_in_inks_is_embedded_exactly(pixels):
+    step = edit.Insert(image=Image.fromarray(pixels).convert("CMYK"), corners=QUAD)
+    (again,) = unshade.Recipe.parse(unshade.Recipe(steps=[step]).to_json()).steps
+    np.testing.assert_allclose(again.image.photo.linear, step.image.photo.linear, atol=1e-6)

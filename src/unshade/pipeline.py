@@ -1,6 +1,7 @@
 """From a photo to its layers, for every model: read, shrink, predict, fix the scale, enlarge."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from unshade.models.registry import load_model
 
 BACKDROP = 0.3  # the grey, as a share of white, that a model sees behind transparent pixels
 BRIGHTEST_ALBEDO = 0.95
+USUAL_WHITE = (1 / 4, 8)  # a plate in this range was exposed for a white of 1, as is the custom
 MODEL_ERROR = 0.15  # in log units: a mismatch with the photo up to this is no highlight
 
 
@@ -45,6 +47,8 @@ def open_layers(
 ) -> Decomposition:
     """The layers in a saved layer file, or else those of the photo that the file holds."""
     if holds_layers(path):
+        if space:
+            raise UnshadeError(f"{path}: holds saved layers, whose colour space is settled")
         return load(path)
     return decompose_photo(read_photo(path, space, name), load_model(model))
 
@@ -63,7 +67,9 @@ def decompose_photo(source: Photo, model: Model) -> Decomposition:
     predicted = Prediction(*(resize(layer, *small_size) for layer in predicted))
     albedo, shading = _fit_to_photo(predicted, small_photo / white, source.origin.scene_referred)
     layers = enlarge(visible, small_photo, albedo, shading * white, predicted.normals, white)
-    return Decomposition(source.linear, *layers, source.alpha, source.profile, source.origin)
+    usual = USUAL_WHITE[0] < white < USUAL_WHITE[1]
+    origin = replace(source.origin, white=1 if usual else white)
+    return Decomposition(source.linear, *layers, source.alpha, source.profile, origin)
 
 
 def _white_level(photo: Photo) -> float:

@@ -16,7 +16,7 @@ class Found(NamedTuple):
     home: Path  # relative to the output folder
 
 
-def find_photos(inputs: Sequence[Path]) -> tuple[list[Found], list[str]]:
+def find_photos(inputs: Sequence[Path], output: Path) -> tuple[list[Found], list[str]]:
     """Each photo once, and a line for each folder that could not be used."""
     given = {Path(os.path.abspath(path)): path for item in inputs for path in _expand(item)}
     folders = [path for path in given if path.is_dir()]
@@ -24,6 +24,8 @@ def find_photos(inputs: Sequence[Path]) -> tuple[list[Found], list[str]]:
     found: dict[str, Found] = {}
     problems: list[str] = []
     for absolute, path in given.items():
+        if len(given) > 1 and absolute.is_relative_to(os.path.abspath(output)) and is_ours(path):
+            continue  # such as *.png, run again in the folder that it writes to
         photos = list(_walk(path, problems)) if absolute in homes else [path]
         if not photos:
             problems.append(f"{path}: holds no photos")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from unshade import __version__
 from unshade.batch.jobs import Job
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import NoPicture, UnshadeError
 from unshade.io.layer_files import is_ours
 from unshade.io.pixels import decode_file
 
@@ -74,8 +74,9 @@ class Journal:
         return entry
 
     def replacing(self, job: Job, entry: Entry) -> None:
-        """Void the old receipts, lest the new files be taken for a user's changes after a kill."""
-        self._append({path: entry for path in job.outputs if self._key(path) in self.entries})
+        """Claim the names first, lest the new files be taken for a user's own after a kill."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._append(dict.fromkeys(job.outputs, entry))
 
     def finish(self, job: Job, entry: Entry, receipts: Sequence[Receipt]) -> None:
         pairs = zip(job.outputs, receipts, strict=True)
@@ -92,10 +93,12 @@ class Journal:
         if not output.exists() or not output.stat().st_size:
             return None
         entry = self.entries.get(self._key(output))
-        if entry and entry.place != wanted.place and entry.content != wanted.content:
+        if not (entry and (entry.receipt or is_ours(output))):
+            return "exists, and no run into this folder made it"
+        if entry.place != wanted.place and entry.content != wanted.content:
             return f"was made from another photo, {entry.name}"
-        if not (entry and entry.receipt):
-            return None if is_ours(output) else "exists and was not made by Unshade"
+        if not entry.receipt:
+            return None
         changed = not _is_untouched(output, Receipt(*entry.receipt)) and _opens(output)
         return "was changed after Unshade wrote it" if changed else None
 
@@ -125,7 +128,7 @@ def _opens(path: Path) -> bool:
     try:
         decode_file(path)
     except UnshadeError as error:
-        return "no merged picture" in str(error)
+        return isinstance(error, NoPicture)
     return True
 
 

@@ -43,7 +43,7 @@ def decompose(
     from unshade.io.photo import chosen_space
 
     space = chosen_space(reading.linear, reading.colorspace)
-    found, problems = finding.find_photos(inputs)
+    found, problems = finding.find_photos(inputs, output)
     planned = jobs.plan(
         found, output, jobs.Settings(f".{format}", SaveOptions(normals, half), space)
     )

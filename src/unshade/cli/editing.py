@@ -47,6 +47,8 @@ def open_input(
 def points(text: str, option: str, form: str, layers: "Decomposition") -> list[tuple[float, float]]:
     """Pixel positions as the fractions of the picture that recipes hold."""
     values, (height, width) = numbers(text, option, form), layers.image.shape[:2]
+    if max(map(abs, values[::2])) > 10 * width or max(map(abs, values[1::2])) > 10 * height:
+        raise UnshadeError(f"{option}: {text} lies far outside the photo, {width} x {height}")
     return [(x / width, y / height) for x, y in zip(values[::2], values[1::2], strict=True)]
 
 

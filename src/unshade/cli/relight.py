@@ -62,6 +62,15 @@ def relight(
 
     if not (light or point or spot) and (color or kelvin or softness is not None):
         raise UnshadeError("--color, --kelvin and --softness need --light, --point or --spot")
+    amounts = {
+        "--unlight": (edit.Unlight, unlight),
+        "--neutralize": (edit.Neutralize, neutralize),
+        "--reduce-highlights": (edit.ReduceHighlights, reduce_highlights),
+        "--lift-shadows": (edit.LiftShadows, lift_shadows),
+    }
+    for option, (_, amount) in amounts.items():
+        if not 0 <= amount <= 1:
+            raise UnshadeError(f"{option}: should be from 0 to 1, not {amount:g}")
     layers = open_input(photo, reading, output, (environment, mask), save_recipe)
     lamp: dict[str, Any] = {"color": color, "kelvin": kelvin, "strength": strength, "gloss": gloss}
     lamp |= {} if softness is None else {"softness": softness}
@@ -78,14 +87,8 @@ def relight(
         image=environment, strength=strength, rotation=rotation, gloss=gloss
     )
     within = mask and edit.Relight(mask=mask).mask  # read once
-    amounts = {
-        edit.Unlight: unlight,
-        edit.Neutralize: neutralize,
-        edit.ReduceHighlights: reduce_highlights,
-        edit.LiftShadows: lift_shadows,
-    }
     steps: list[Any] = [
-        step(amount=amount, mask=within) for step, amount in amounts.items() if amount
+        step(amount=amount, mask=within) for step, amount in amounts.values() if amount
     ]
     if lights or sky or original != 1:
         steps.append(edit.Relight(lights=lights, environment=sky, original=original, mask=within))

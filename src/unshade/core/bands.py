@@ -13,7 +13,7 @@ BAND_PIXELS = 32_768
 
 
 def for_each_band(height: int, width: int, work: Callable[[slice], None]) -> None:
-    rows = max(1, BAND_PIXELS // width)
+    rows = max(1, BAND_PIXELS // max(width, 2))  # OpenCV remaps under 32,767 rows
     bands = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         list(pool.map(work, bands))

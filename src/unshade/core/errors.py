@@ -5,6 +5,10 @@ class UnshadeError(Exception):
     """Something a user can mend. The message is one line that names the input and the cause."""
 
 
+class NoPicture(UnshadeError):
+    """A whole file that holds no one picture to take as the photo."""
+
+
 def explain(error: UnshadeError | OSError) -> str:
     """One line for a user."""
     if isinstance(error, OSError) and error.filename:

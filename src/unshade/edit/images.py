@@ -26,21 +26,24 @@ class Mask:
 
     @classmethod
     def read(cls, source: PhotoSource, name: str | None = None) -> Self:
-        """Coverage is the stored value, with no curve: the alpha if it varies, else brightness."""
+        """Coverage is the stored value, with no curve: the alpha if in use, else brightness."""
         if isinstance(source, np.ndarray) and source.dtype == bool:
             source = source * np.uint8(255)
         stored = decode(source, name or describe(source))
         colour, alpha = stored.colour, stored.alpha
-        if alpha is not None and alpha.min() < alpha.max():
+        unused = alpha is None or (stored.premultiplied and not alpha.any())
+        if alpha is not None and not unused and to_unit(alpha.min(keepdims=True)).item() < 1:
             values = alpha
         elif colour.shape[2] == 4:  # white paper is inside
             values = 1 - to_unit(colour.max(axis=2))
         else:
             values = np.maximum.reduce(list(np.moveaxis(colour, 2, 0)))
+            # Segmentation tools mark the inside with 1, or with some colour from a palette.
+            if values.any() and (values.max() == 1 or (values != colour.min(axis=2)).any()):
+                values = values / np.float32(values.max())
         if values.dtype.kind == "f":
-            return cls(quantise(np.nan_to_num(values.astype(np.float32)), np.uint16))
-        # Segmentation tools write 0 and 1.
-        return cls(values.astype(np.uint8) * 255 if values.max() == 1 else values.copy())
+            values = quantise(np.nan_to_num(values.astype(np.float32)), np.uint16)
+        return cls(np.ascontiguousarray(values).copy())
 
     @property
     def nbytes(self) -> int:
@@ -99,10 +102,11 @@ class Artwork:
 
     def to_file(self) -> tuple[str, bytes]:
         """Written afresh, so that a phone picture's location stays out of a shared recipe."""
-        kind = "exr" if self.photo.origin.scene_referred else "png"
         with tempfile.TemporaryDirectory() as folder:
-            write_photo(path := Path(folder, f"artwork.{kind}"), self.photo)
-            return f"image/{kind}", path.read_bytes()
+            write_photo(path := Path(folder, "artwork.png"), self.photo)
+            if not np.allclose(read_photo(path).linear, self.photo.linear, 0, 1e-6):  # HDR, or inks
+                write_photo(path := Path(folder, "artwork.exr"), self.photo)
+            return f"image/{path.suffix[1:]}", path.read_bytes()
 
     def _premultiplied(self) -> Array:  # [H, W, 3 or 4]
         linear, alpha = self.photo.linear, self.photo.alpha

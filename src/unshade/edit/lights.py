@@ -50,8 +50,10 @@ def relight(step: Relight, stage: Stage) -> Operation:
             added += sky.strength * look_up(tables.diffuse, normals)
             if sky.gloss:
                 gloss += 0.15 * sky.strength * sky.gloss * look_up(tables.gloss, normals)
-        kept = scaled(band, step.original)
-        return Change(kept.image + band.albedo * added + gloss, kept.shading + added)
+        kept, white = scaled(band, step.original), band.source.origin.white
+        return Change(
+            kept.image + white * (band.albedo * added + gloss), kept.shading + white * added
+        )
 
     return apply
 

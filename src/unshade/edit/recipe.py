@@ -62,7 +62,7 @@ class Recipe(Part):
 
 
 def beside(recipe: Path, name: str) -> Path:
-    return recipe.parent / Path(name.replace("\\", "/")).expanduser()
+    return recipe.parent / os.path.expanduser(name.replace("\\", "/"))
 
 
 def _refuse(name: str) -> Path:

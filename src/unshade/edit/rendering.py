@@ -44,9 +44,10 @@ class Edited(Photo):
         write_photo(Path(path), self)
 
     def srgb(self) -> Array:  # [H, W, 3] uint8
-        return map_bands(
-            self.linear.shape, np.uint8, lambda r: quantise(encode(self.linear[r], None), np.uint8)
-        )
+        def band(rows: slice) -> Array:
+            return quantise(encode(self.linear[rows] / self.origin.white, None), np.uint8)
+
+        return map_bands(self.linear.shape, np.uint8, band)
 
 
 def render(layers: Decomposition | Scene, recipe: Recipe, pixels: int | None = None) -> Edited:

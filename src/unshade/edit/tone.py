@@ -8,7 +8,7 @@ from unshade.edit.stage import Stage
 from unshade.edit.steps import Exposure, LiftShadows, Neutralize, ReduceHighlights, Unlight
 
 NEAR_WHITE = (0.7, 0.97)  # where a camera's shoulder and its clipping take light away
-TINY = 1e-6
+TINY = 1e-10
 
 
 def scaled(band: Band, gain: Array | float, image: Array | None = None) -> Change:
@@ -60,7 +60,9 @@ def neutralise(step: Neutralize, stage: Stage) -> Operation:
 
 def unlight(step: Unlight, stage: Stage) -> Operation:
     def apply(band: Band) -> Change:
-        shading = np.maximum(band.shading, 0) ** (1 - step.amount)
+        shading = (
+            np.maximum(band.shading, 0) ** (1 - step.amount) * band.source.origin.white**step.amount
+        )
         residual = band.image - band.albedo * band.shading
         return Change(band.albedo * shading + (1 - step.amount) * residual, shading)
 

@@ -8,7 +8,7 @@ from unshade.core.arrays import Array
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.io.layer_notes import NOTE_KEY, SaveOptions, read_note, write_note
-from unshade.io.plates import from_plate, plate_matrix, plate_tags, to_plate
+from unshade.io.plates import from_plate, plate_matrix, plate_tags, premultiply, to_plate
 from unshade.io.reader import open_image, read_channels
 from unshade.io.writer import Picture, write_picture
 
@@ -25,6 +25,9 @@ STRAIGHT = _rgb("unpremultiplied")
 def save_exr(layers: Decomposition, path: Path, options: SaveOptions) -> None:
     matrix, dtype = plate_matrix(layers.origin), np.float16 if options.half else np.float32
 
+    if options.half and layers.image.max() > 65504:
+        raise UnshadeError(f"{path}: the photo is too bright for half floats")
+
     def rounded(values: Array) -> Array:
         return (
             values.clip(-65504, 65504).astype(dtype).astype(np.float32) if options.half else values
@@ -37,8 +40,12 @@ def save_exr(layers: Decomposition, path: Path, options: SaveOptions) -> None:
         )
         plate: dict[tuple[str, ...], Array] = {PLATE: image}
         if layers.alpha is not None:
-            alpha = layers.alpha[rows, :, None]
-            plate = {PLATE: image * alpha, ALPHA: alpha, STRAIGHT: image}
+            alpha = layers.alpha[rows]
+            plate = {
+                PLATE: premultiply(image, alpha, layers.origin),
+                ALPHA: alpha[..., None],
+                STRAIGHT: image,
+            }
         return plate | {
             _rgb("albedo"): albedo,
             _rgb("shading"): shading,

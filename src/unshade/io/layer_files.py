@@ -17,6 +17,7 @@ from unshade.io.picture_layers import (
     load_pictures,
     picture_paths,
     save_pictures,
+    set_name,
 )
 from unshade.io.reader import open_image, tags_of
 
@@ -25,7 +26,10 @@ SHEET_ENDING = "_sheet.jpg"
 
 def _image_note(path: Path) -> str | None:
     with open_image(path, str(path)) as source:
-        return tags_of(source.spec()).get(NOTE_KEY)
+        spec = source.spec()
+        # Compositing programs pass the note on to pictures that they make from a layer file.
+        derived = source.format_name() == "openexr" and "albedo.R" not in spec.channelnames
+        return None if derived else tags_of(spec).get(NOTE_KEY)
 
 
 def _psd(function: str) -> Callable[..., Any]:  # psd-tools is slow to import
@@ -93,8 +97,9 @@ def is_ours(path: Path) -> bool:
 def holds_layers(path: Path) -> bool:
     """Whether `load`, and not the photo reader, is what opens this name."""
     kind = FORMATS.get(path.suffix.lower())
-    if kind is _PICTURES and not path.exists():
-        path = picture_paths(path, SaveOptions())[0]
+    if kind is _PICTURES:  # one picture without its fellows is a photo
+        albedo, shading, *_ = picture_paths(set_name(path), SaveOptions())
+        return (not path.exists() or is_ours(path)) and is_ours(albedo) and shading.exists()
     return kind is not None and (path.suffix.lower() == ".npz" or is_ours(path))
 
 

@@ -72,14 +72,17 @@ def _read_array(archive: zipfile.ZipFile, name: str, path: Path) -> Array:
 def load_npz(path: Path) -> Decomposition:
     arrays = read_arrays(path, (*NAMES, "alpha", "profile"))
     origin = read_note(npz_note(path) or write_note(), path)["origin"]
-    for name in NAMES:
+    size = arrays["image"].shape[:2] if "image" in arrays else ()
+    shapes = dict.fromkeys(NAMES, (*size, 3)) | ({"alpha": size} if "alpha" in arrays else {})
+    for name, shape in shapes.items():
         if (
             name not in arrays
-            or arrays[name].shape[2:] != (3,)
-            or arrays[name].shape != arrays["image"].shape
+            or len(size) != 2
+            or (arrays[name].shape, arrays[name].dtype.kind) != (shape, "f")
         ):
+            form = "[H, W]" if name == "alpha" else "[H, W, 3]"
             raise UnshadeError(
-                f"{path}: needs an array {name!r} of shape [H, W, 3], like the other layers"
+                f"{path}: needs floats {name!r} of shape {form}, like the other layers"
             )
     layers = {
         name: array.astype(np.float32, copy=False)

@@ -16,6 +16,7 @@ from unshade.core.origin import Origin
 from unshade.io.decoders.pillow import from_pil
 from unshade.io.decoders.stored import Stored, split_alpha
 from unshade.io.pixels import decode_file
+from unshade.io.plates import alpha_divisor
 from unshade.io.reader import check_size
 from unshade.io.spaces import LINEAR, Space, linearise, space_named
 
@@ -59,15 +60,18 @@ def read_photo(source: PhotoSource, space: Space | None = None, name: str | None
         if stored.premultiplied and not alpha.any() and colour.any():
             alpha = None  # compositing programs write an empty alpha for a plate that has none
         elif stored.premultiplied:
-            colour = to_unit(colour) / np.where(alpha > 1e-6, alpha, 1)[..., None]
+            colour = to_unit(colour) / alpha_divisor(alpha)
     used = space or (stored.space if _fits(stored.space, colour) else Space())
     try:
         rgb, profile, to_rec709, hdr = linearise(np.ascontiguousarray(colour), used)
     except ValueError as error:
-        raise UnshadeError(f"{name}: its colour profile cannot be used ({error})") from error
+        raise UnshadeError(
+            f"{name}: its colour profile cannot be used ({error}); name a colorspace"
+        ) from error
     origin = Origin(
         scene_referred=hdr
         or (space == LINEAR or to_rec709 is not None if space else stored.scene_referred),
+        premultiplied=alpha is not None and stored.premultiplied,
         deep=stored.colour.dtype != np.uint8,
         to_rec709=None if to_rec709 is None else to_rec709.tolist(),
         windows=stored.windows,
@@ -129,5 +133,8 @@ def _kept_tags(tags: dict[str, Any], as_tagged: bool) -> dict[str, Any]:
     kept |= {name: text[:LONGEST_TAG].translate(LATIN_1) for name, text in texts.items()}
     per_inch = {"in": 1, "inch": 1, 2: 1, "cm": 2.54, 3: 2.54}.get(tags.get("ResolutionUnit"), 0)
     if (dpi := tags.get("XResolution", 0) * per_inch) >= 1:
-        kept |= {"XResolution": dpi, "YResolution": dpi, "ResolutionUnit": "in"}
+        down = tags.get("YResolution", 0) * per_inch or dpi
+        kept |= {"XResolution": dpi, "YResolution": down, "ResolutionUnit": "in"}
+        if "screenWindowWidth" not in tags:  # outside EXR, the two resolutions say it
+            kept.pop("PixelAspectRatio", None)
     return kept

@@ -16,7 +16,7 @@ from unshade.core.geometry import normalise
 from unshade.io.atomic import atomic_paths
 from unshade.io.layer_notes import NOTE_KEY, SaveOptions, read_note, write_note
 from unshade.io.pixels import decode_file
-from unshade.io.profiles import REC709, make_profile
+from unshade.io.profiles import export_profile
 from unshade.io.writer import NOT_COLOUR, SRGB, Picture, encode_picture
 
 NORMAL_MAPS = {"opengl": "_normal_gl", "directx": "_normal_dx"}
@@ -58,9 +58,10 @@ def save_pictures(layers: Decomposition, path: Path, options: SaveOptions) -> No
     def rest(rows: slice) -> Array:
         return layers.image[rows] - decode_srgb(albedo[rows]) * (decode_srgb(shading[rows]) * scale)
 
-    extremes = [1.0]
+    extremes = [float(layers.origin.white)]
     for_each_band(size[0], size[1], lambda rows: extremes.append(float(np.abs(rest(rows)).max())))
-    step = max(extremes) / (RESIDUAL_ZERO - 1)
+    # A few pixels of an HDR sun must not make every other pixel coarse.
+    step = min(max(extremes), 16 * extremes[0]) / (RESIDUAL_ZERO - 1)
     residual = encoded(lambda rows: (rest(rows) / step + RESIDUAL_ZERO) / 65535)
 
     def picture(pixels: Array, colour: dict[str, Any], note: str) -> Picture:
@@ -71,7 +72,7 @@ def save_pictures(layers: Decomposition, path: Path, options: SaveOptions) -> No
 
         return Picture(size, band, layers.origin.tags | colour | {NOTE_KEY: note})
 
-    srgb = SRGB if path.suffix.lower() == ".png" else {"ICCProfile": make_profile(REC709, None)}
+    srgb = SRGB if path.suffix.lower() == ".png" else {"ICCProfile": export_profile(None)}
     profile = layers.profile if len(layers.profile or b"") <= LARGEST_PROFILE else None
     facing = f"x right, y {'down' if options.normals == 'directx' else 'up'}, z towards the viewer"
     pictures = [
@@ -85,11 +86,16 @@ def save_pictures(layers: Decomposition, path: Path, options: SaveOptions) -> No
         list(pool.map(encode_picture, partials, paths, pictures))
 
 
+def set_name(path: Path) -> Path:
+    """The name that was given to `save`, from that name or that of any of its files."""
+    if not path.exists() and picture_paths(path, SaveOptions())[0].exists():
+        return path
+    ending = next((ending for ending in ENDINGS if path.stem.endswith(ending)), "")
+    return path.with_name(path.stem.removesuffix(ending) + path.suffix)
+
+
 def load_pictures(path: Path) -> Decomposition:
-    """From the name that was given to `save`, or that of any of its files."""
-    if path.exists() or not picture_paths(path, SaveOptions())[0].exists():
-        ending = next((ending for ending in ENDINGS if path.stem.endswith(ending)), "")
-        path = path.with_name(path.stem.removesuffix(ending) + path.suffix)
+    path = set_name(path)
 
     def read(file: Path, key: str) -> tuple[Array, Array | None, dict[str, Any]]:
         stored = decode_file(file)

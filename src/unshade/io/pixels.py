@@ -1,15 +1,14 @@
 """Hands a file to the decoder that suits its content."""
 
-import warnings
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
-from PIL import TiffImagePlugin
 
 from unshade.core.arrays import Array
 from unshade.core.errors import needs_extra
 from unshade.io.decoders.boxes import jxl_size
+from unshade.io.decoders.pillow import tiff_tags
 from unshade.io.decoders.stored import Stored
 from unshade.io.reader import check_size, first_bytes
 
@@ -64,15 +63,10 @@ def _decoder_for(path: Path, start: bytes) -> str:
     # Most RAW files are TIFF inside, and would open as a thumbnail or a grey mosaic.
     if start.startswith((b"II", b"MM")) and path.suffix.lower() in RAW_SUFFIXES:
         return "raw"
-    return (
-        "raw" if start.startswith((b"II*\0", b"MM\0*")) and _has_raw_tags(path, start) else "common"
-    )
+    return "raw" if start.startswith((b"II*\0", b"MM\0*")) and _has_raw_tags(path) else "common"
 
 
-def _has_raw_tags(path: Path, start: bytes) -> bool:
-    tags = TiffImagePlugin.ImageFileDirectory_v2(start.ljust(8, b"\0")[:8])
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        file.seek(tags.next or 0)
-        tags.load(file)
-        thumbnail_first = tags.get(SUBFILE_TYPE) == 1 and SUB_IMAGES in tags and MAKE in tags
+def _has_raw_tags(path: Path) -> bool:
+    tags = tiff_tags(path, DNG_VERSION, SUB_IMAGES, MAKE, SUBFILE_TYPE)
+    thumbnail_first = tags.get(SUBFILE_TYPE) == 1 and SUB_IMAGES in tags and MAKE in tags
     return DNG_VERSION in tags or thumbnail_first

@@ -24,6 +24,15 @@ def plate_tags(origin: Origin) -> dict[str, Any]:
     return origin.tags | ({"colorInteropID": name} if name else {})
 
 
+def alpha_divisor(alpha: Array) -> Array:  # [H, W] -> [H, W, 1]
+    """A premultiplied plate may hold colour under zero alpha: a glow, or whatever a matte cuts."""
+    return np.where(alpha > 1e-6, alpha, 1)[..., None]
+
+
+def premultiply(colour: Array, alpha: Array, origin: Origin) -> Array:
+    return colour * (alpha_divisor(alpha) if origin.premultiplied else alpha[..., None])
+
+
 def to_plate(linear: Array, matrix: Array | None) -> Array:
     return linear if matrix is None else cv2.transform(linear, np.linalg.inv(matrix))
 

@@ -11,6 +11,7 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.bands import map_bands
 from unshade.core.colour import (
+    XYZ_TO_REC709,
     clip_keeping_hue,
     decode_srgb,
     linear_to_srgb,
@@ -34,6 +35,7 @@ class Tables(NamedTuple):
     matrix: Array  # [3, 3] to Rec.709
 
 
+@lru_cache(maxsize=16)
 def make_profile(chromaticities: Chromaticities, gamma: float | None = 1) -> bytes:
     """An RGB profile with a power curve, or with sRGB's where `gamma` is None."""
     *primaries, white = (
@@ -72,13 +74,19 @@ def apply_profile(pixels: Array, profile: bytes) -> Array:  # [H, W, 1, 3 or 4] 
     return _transform(pixels, profile, "rgb")
 
 
-def export_profile(profile: bytes | None) -> bytes | None:
-    """The profile to write a photo in, given the one that it came with. None is untagged sRGB."""
+def export_profile(profile: bytes | None, cut_to_bytes: bool = False) -> bytes:
+    """The profile to write a photo in, given the one that it came with."""
     if profile is None or profile[16:20] == b"GRAY":
-        return None
-    if profile[16:20] == b"RGB " and (_is_srgb(profile) or _tables(profile)):
+        return make_profile(REC709, None)
+    if profile[16:20] == b"RGB " and _is_srgb(profile):
         return profile
-    return make_profile(ADOBE_RGB, ADOBE_GAMMA)  # inks and scanners' tables have no way back
+    if profile[16:20] != b"RGB " or not (tables := _tables(profile)):
+        return make_profile(ADOBE_RGB, ADOBE_GAMMA)  # inks and scanners' tables have no way back
+    if cut_to_bytes and tables.curves[2**15, 1] > 0.35:
+        # Eight bits of a nearly linear curve would posterise the shadows.
+        xyz = np.linalg.solve(XYZ_TO_REC709, tables.matrix)
+        return make_profile((*(xyz[:2] / xyz.sum(axis=0)).T.ravel().tolist(), *REC709[6:]), None)
+    return profile
 
 
 def encode(

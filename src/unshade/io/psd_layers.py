@@ -22,7 +22,7 @@ from psd_tools.psd.tagged_blocks import TaggedBlock
 
 from unshade.core.arrays import Array
 from unshade.core.bands import map_bands
-from unshade.core.colour import quantise, to_unit
+from unshade.core.colour import luminance, quantise, to_unit
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
 from unshade.core.geometry import normalise
@@ -30,7 +30,7 @@ from unshade.io.atomic import atomic_path
 from unshade.io.decoders.psd import open_document, refusing_damage
 from unshade.io.layer_notes import SaveOptions, read_note, write_note
 from unshade.io.picture_layers import shading_scale, unclip_shading
-from unshade.io.profiles import REC709, apply_profile, encode, export_profile, make_profile
+from unshade.io.profiles import apply_profile, encode, export_profile
 from unshade.io.reader import first_bytes
 
 NOTE_RESOURCE = 4000  # the first number that the format leaves to plug-ins
@@ -40,7 +40,7 @@ LAYER_NAMES = ("Albedo", "Shading", "Original", "Normals")
 
 def save_psd(layers: Decomposition, path: Path, options: SaveOptions) -> None:
     (height, width), large = layers.image.shape[:2], path.suffix.lower() == ".psb"
-    if layers.origin.scene_referred and layers.image.max() > 2:
+    if layers.origin.scene_referred and luminance(layers.image).max() > 1.01:
         raise UnshadeError(f"{path}: this format would clip an HDR photo; use exr or npz")
     if max(height, width) > LONGEST_SIDE * (10 if large else 1):
         raise UnshadeError(f"{path}: too long a side for this format; use psb, exr or tiff")
@@ -84,7 +84,7 @@ def psd_note(path: Path) -> bytes | None:
 
 def load_psd(path: Path) -> Decomposition:
     note, document = read_note(psd_note(path), path), open_document(path, str(path))
-    profile = export_profile(note["profile"]) or make_profile(REC709, None)
+    profile = export_profile(note["profile"])
     by_name, stored = {layer.name: layer for layer in document}, {}
     for name in LAYER_NAMES:
         with refusing_damage(str(path)):
@@ -107,9 +107,7 @@ def _balance(layers: Decomposition) -> float:
     return min(shading_scale(layers.shading), headroom)
 
 
-def _add_layers(
-    document: PSDImage, layers: Decomposition, profile: bytes | None, scale: float
-) -> Array:
+def _add_layers(document: PSDImage, layers: Decomposition, profile: bytes, scale: float) -> Array:
     """Returns the photo as the document stores it."""
 
     def pixels(values: Callable[[slice], Array]) -> Array:
@@ -151,14 +149,14 @@ def _add_layers(
     return photo
 
 
-def _resources(layers: Decomposition, profile: bytes | None, scale: float) -> dict[int, Any]:
+def _resources(layers: Decomposition, profile: bytes, scale: float) -> dict[int, Any]:
     exif, tags = Image.Exif(), layers.origin.tags
     for tag in (ExifTags.Base.Artist, ExifTags.Base.Copyright):
         if tag.name in tags:
             exif[tag] = tags[tag.name].encode()
     dpi = round(min(tags.get("XResolution", 72), 30_000) * 65536)
     return {
-        Resource.ICC_PROFILE: profile or make_profile(REC709, None),
+        Resource.ICC_PROFILE: profile,
         Resource.RESOLUTION_INFO: ResoulutionInfo(dpi, 1, 1, dpi, 1, 1),
         Resource.EXIF_DATA_1: exif.tobytes().removeprefix(b"Exif\0\0"),
         NOTE_RESOURCE: write_note(layers.profile, layers.origin, shading_scale=scale).encode(),

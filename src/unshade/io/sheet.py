@@ -24,9 +24,11 @@ def panel_size(image: Array, longest: int) -> tuple[int, int]:
     return max(1, round(height * zoom)), max(1, round(width * zoom))
 
 
-def panel(name: str, layer: Array, size: tuple[int, int], alpha: Array | None = None) -> Array:
+def panel(
+    name: str, layer: Array, size: tuple[int, int], alpha: Array | None = None, white: float = 1
+) -> Array:
     """A layer as 8-bit sRGB at `size`. Its name says how it is shown."""
-    small = resize(layer, *size)
+    small = resize(layer, *size) / (white if name in ("image", "shading") else 1)
     if name == "normals":
         shown = (small + 1) / 2 * small.any(axis=2, keepdims=True)
     else:
@@ -64,7 +66,7 @@ def write_sheet(
 def write_layer_sheet(layers: Decomposition, path: Path) -> None:
     size = panel_size(layers.image, longest=640)
     panels = [
-        panel(name, getattr(layers, name), size, layers.alpha)
+        panel(name, getattr(layers, name), size, layers.alpha, layers.origin.white)
         for name in ("image", "albedo", "shading", "normals")
     ]
     write_sheet(path, ["photo", "albedo", "shading", "normals"], [panels])

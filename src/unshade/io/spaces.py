@@ -32,6 +32,7 @@ INTEROP_IDS = (
     "lin_p3d65_scene",
     "lin_rec2020_scene",
     "lin_adobergb_scene",
+    "lin_ciexyzd65_scene",
 )
 D65 = REC709[6:]
 P3 = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, *D65)

@@ -41,7 +41,8 @@ def create_app(workspace: Workspace) -> ASGIApp:
     async def scene_in(photo: str) -> Scene:
         return workspace.scene(photo)
 
-    Edit, Photo = Annotated[Recipe, Depends(recipe_in)], Annotated[Scene, Depends(scene_in)]
+    Edit = Annotated[Recipe, Depends(recipe_in)]
+    Photo = Annotated[Scene, Depends(scene_in)]
 
     def described(key: str) -> dict[str, Any]:
         height, width = workspace.scene(key).layers.image.shape[:2]
@@ -85,7 +86,9 @@ def create_app(workspace: Workspace) -> ASGIApp:
     ) -> Response:
         layers = scene.within(pixels)
         height, width = layers.image.shape[:2]
-        return previews.jpeg(panel(name, getattr(layers, name), (height, width), layers.alpha))
+        return previews.jpeg(
+            panel(name, getattr(layers, name), (height, width), layers.alpha, layers.origin.white)
+        )
 
     @app.post("/api/photos/{photo}/render")
     def frame(scene: Photo, recipe: Edit, pixels: Pixels) -> Response:

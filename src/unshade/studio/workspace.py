@@ -65,9 +65,8 @@ class Workspace:
         )
         self.images = Shelf[Mask | Artwork](IMAGE_BYTES, lambda image: image.nbytes)
         # The page cannot send the command line's photo again, so that one stays.
-        self.first_name, self.first = (
-            (photo.name, self.read_scene(photo)) if photo else (None, None)
-        )
+        self.first = self.read_scene(photo) if photo else None
+        self.first_name = photo.name if photo else None
 
     def read_scene(self, path: Path) -> Scene:
         return Scene(open_layers(path, self.model, self.space))

@@ -28,8 +28,12 @@ def decode(path: Path, name: str) -> Stored:
                 bits = box[5]
         with open_header(path, name, "AVIF") as header:
             exif, profile = header.getexif(), header.info.get("icc_profile")
-        pixels = np.atleast_3d(imagecodecs.avif_decode(data, 0))
-    except (LookupError, struct.error, imagecodecs.AvifError) as error:
+            # imagecodecs corrupts memory when asked for the first frame of several.
+            animated = getattr(header, "n_frames", 1) > 1
+            pixels = np.atleast_3d(
+                np.asarray(header) if animated else imagecodecs.avif_decode(data)
+            )
+    except (LookupError, struct.error, OSError, SyntaxError, RuntimeError) as error:
         raise UnshadeError(f"{name}: cut off or damaged ({error})") from error
     if pixels.dtype == np.uint16:  # repeating the top bits takes white to 65535
         pixels = pixels << (16 - bits) | pixels >> (2 * bits - 16)

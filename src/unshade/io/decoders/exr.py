@@ -4,7 +4,7 @@ from pathlib import Path
 
 import OpenImageIO as oiio
 
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import NoPicture
 from unshade.io.decoders.stored import Stored
 from unshade.io.reader import check_size, read_channels, tags_of
 from unshade.io.spaces import LINEAR_REC709, Space, is_known
@@ -52,6 +52,4 @@ def _find_picture(source: oiio.ImageInput, name: str) -> tuple[int, str]:
     if len(composites or beauties) == 1:
         return (composites or beauties)[0]
     listed = ", ".join(prefix[:-1] for _, prefix in (beauties or layers)[:4]) or "no colour layer"
-    raise UnshadeError(
-        f"{name}: has no plain R, G, B channels and no one beauty pass, only {listed}"
-    )
+    raise NoPicture(f"{name}: has no plain R, G, B channels and no one beauty pass, only {listed}")

@@ -1,10 +1,12 @@
 """PIL images, and the files that Pillow reads better than OpenImageIO does."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 
 from unshade.core.errors import UnshadeError
 from unshade.io.decoders.stored import Stored, credits_in, read_exif, split_alpha, upright
@@ -64,6 +66,29 @@ def space_of(image: Image.Image) -> Space:
         if white_first and all(white_first)
         else None,
     )
+
+
+def tiff_tags(path: Path, *wanted: int) -> dict[int, Any]:
+    """Those of the wanted tags that the first directory has."""
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        start = file.read(16).ljust(16, b"\0")
+        tags = TiffImagePlugin.ImageFileDirectory_v2(start if start[2] == 43 else start[:8])
+        file.seek(min(tags.next or 0, 2**40))
+        tags.load(file)
+        return {tag: tags[tag] for tag in wanted if tag in tags}
+
+
+def late_png_orientation(path: Path) -> int | None:
+    """ImageMagick writes EXIF after the pixels, where OpenImageIO does not look."""
+    with path.open("rb") as file:
+        file.seek(8)
+        while len(header := file.read(8)) == 8:
+            if header[4:] == b"eXIf":
+                return read_exif(file.read(int.from_bytes(header[:4]))).get(
+                    ExifTags.Base.Orientation
+                )
+            file.seek(int.from_bytes(header[:4]) + 4, 1)
+    return None
 
 
 def _marked_adobe(image: Image.Image) -> bool:

@@ -16,7 +16,7 @@ from psd_tools.compression import PSDDecompressionWarning
 from psd_tools.constants import ColorMode, Compression, Resource
 
 from unshade.core.colour import quantise
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import NoPicture, UnshadeError
 from unshade.io.decoders.pillow import from_pil
 from unshade.io.decoders.stored import Stored, credits_in, read_exif
 from unshade.io.profiles import primaries_matrix
@@ -51,7 +51,7 @@ def open_document(path: Path, name: str) -> PSDImage:
 def decode(path: Path, name: str) -> Stored:
     document = open_document(path, name)
     if not document.has_preview():
-        raise UnshadeError(f"{name}: has no merged picture; save it with Maximize Compatibility")
+        raise NoPicture(f"{name}: has no merged picture; save it with Maximize Compatibility")
     with refusing_damage(name):
         return _merged(document, name)
 

@@ -6,6 +6,7 @@ import rawpy
 
 from unshade.core.errors import UnshadeError
 from unshade.io.decoders.stored import Stored
+from unshade.io.profiles import make_profile
 from unshade.io.reader import check_size
 from unshade.io.spaces import REC2020, Space
 
@@ -27,4 +28,4 @@ def decode(path: Path, name: str) -> Stored:
         raise UnshadeError(
             f"{name}: cut off, or from a camera that LibRaw lacks ({cause})"
         ) from error
-    return Stored(pixels, space=Space(curve=1, primaries=REC2020), scene_referred=True)
+    return Stored(pixels, space=Space(make_profile(REC2020)), scene_referred=True)

@@ -1,7 +1,7 @@
 // Controls that are bound to one field of a step or a light.
 
 import * as api from "./api.js";
-import { busy, chooseFile, element } from "./dom.js";
+import { chooseFile, element, inTurn } from "./dom.js";
 import { changed, commit } from "./state.js";
 
 export const button = (text, onclick, more) => element("button", { textContent: text, onclick, ...more });
@@ -29,6 +29,7 @@ export function slider(owner, { field, label, min, max, step, percent, unit = ""
     Object.assign(owner, { [field]: Number(text) }, also);
     show(owner[field]);
   });
+  input.onpointerup = () => setTimeout(commit); // one that ends where it began fires no change
   return labelled(label, input, output);
 }
 
@@ -42,7 +43,7 @@ export function sendPicture(file, use) {
     use(await api.sendImage("picture", file));
     commit();
   };
-  busy("Reading the picture…", work, file.name);
+  inTurn("Reading the picture…", work, file.name);
 }
 
 const thumbnails = new Map();

@@ -14,22 +14,28 @@ export function showError(message) {
   $("#error span").textContent = message ?? "";
 }
 
-let running = 0;
+let queue = Promise.resolve();
+let waiting = 0;
 
-// Shows progress while `work` runs, and its error if it fails. `about` is the file concerned.
-export async function busy(label, work, about) {
-  running += 1;
-  showError(null);
-  $("#progress span").textContent = label;
+// Runs `work` after all earlier work, with progress, and shows its error if it fails. `about` is the
+// file concerned. Resolves to whether it succeeded.
+export function inTurn(label, work, about) {
+  waiting += 1;
   $("#progress").hidden = false;
-  try {
-    return await work();
-  } catch (error) {
-    showError(about ? `${about}: ${error.message}` : error.message);
-  } finally {
-    running -= 1;
-    $("#progress").hidden = !running;
-  }
+  if (about) showError(null);
+  return (queue = queue.then(async () => {
+    $("#progress span").textContent = label;
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      showError(about ? `${about}: ${error.message}` : error.message);
+      return false;
+    } finally {
+      waiting -= 1;
+      $("#progress").hidden = !waiting;
+    }
+  }));
 }
 
 export function chooseFile(use) {

@@ -1,8 +1,8 @@
 // Opening photos and recipes, and exporting.
 
 import * as api from "./api.js";
-import { $, busy, element } from "./dom.js";
-import { commit, isUnsaved, markExported, recipe, start, state } from "./state.js";
+import { $, element, inTurn, showError } from "./dom.js";
+import { commit, exporting, isUnsaved, recipe, start, state } from "./state.js";
 
 const IMAGE_KINDS = { mask: "mask", occluder: "mask", texture: "picture", image: "picture" };
 
@@ -33,11 +33,12 @@ async function openRecipe(file) {
   commit();
 }
 
+// Resolves to whether it opened.
 export async function openFile(file) {
-  if (/\.json$/i.test(file.name)) return busy("Reading the recipe…", () => openRecipe(file), file.name);
+  if (/\.json$/i.test(file.name)) return inTurn("Reading the recipe…", () => openRecipe(file), file.name);
   if (isUnsaved() && !confirm("Open another photo? The steps have not been exported.")) return;
   const work = async () => showPhoto({ ...(await api.sendPhoto(file)), name: file.name });
-  await busy("Splitting the photo into layers…", work, file.name);
+  return inTurn("Splitting the photo into layers…", work, file.name);
 }
 
 // `what` is such as picture.png, layers.psd or recipe.json.
@@ -45,10 +46,13 @@ export function exportFile(what) {
   const [kind, suffix] = what.split(".");
   const path = kind === "recipe" ? "recipe/export" : `photos/${state.photo.key}/export/${what}`;
   const download = `${state.photo.name.replace(/\.[^.]*$/, "")}_${kind === "picture" ? "edited" : kind}.${suffix}`;
-  busy("Exporting at full size…", async () => {
-    const href = URL.createObjectURL(await api.blob(path, recipe()));
+  inTurn("Exporting at full size…", async () => {
+    const [steps, done] = [recipe(), exporting()];
+    const leftOut = state.steps.length - JSON.parse(steps).steps.length;
+    const href = URL.createObjectURL(await api.blob(path, steps));
     element("a", { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    if (kind !== "layers") markExported();
+    if (kind !== "layers" && !leftOut) done();
+    if (kind === "recipe" && leftOut) showError("The recipe leaves out steps that are off or unfinished.");
   });
 }

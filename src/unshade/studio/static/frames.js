@@ -14,6 +14,7 @@ let draftSize = 3;
 let typicalMs = null;
 let dragging = false;
 let working = false;
+let failed = false;
 const shown = { frame: "", before: "" };
 
 function sharpPixels() {
@@ -60,8 +61,11 @@ async function refresh() {
       Object.assign(canvas, { width: picture.width, height: picture.height });
       canvas.getContext("2d").drawImage(picture, 0, 0);
       picture.close();
+      if (failed) showError(null);
+      failed = false;
       if (draft) adapt(performance.now() - started);
     } catch (error) {
+      failed = true;
       showError(error.message);
     }
   }
@@ -70,5 +74,6 @@ async function refresh() {
 
 onChange((draft) => {
   dragging = draft;
+  if (failed && !draft) shown.frame = shown.before = ""; // try again
   queueMicrotask(refresh); // after the other listeners have sized the picture
 });

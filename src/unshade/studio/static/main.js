@@ -1,7 +1,7 @@
 // The header, the keyboard and dropped files.
 
 import * as api from "./api.js";
-import { $, $$, busy, chooseFile, showError } from "./dom.js";
+import { $, $$, chooseFile, inTurn, showError } from "./dom.js";
 import { exportFile, openFile, showPhoto } from "./files.js";
 import "./frames.js";
 import "./handles.js";
@@ -10,6 +10,7 @@ import { open, remove } from "./panel.js";
 import { canTravel, changed, commit, isUnsaved, onChange, openStep, state, travel } from "./state.js";
 import { setView, toggleCompare, zoomBy } from "./viewport.js";
 
+const rewind = (by) => inTurn("Undoing…", () => travel(by)); // after any pending click or stroke
 const choose = () => chooseFile(openFile);
 
 function removeOpenStep() {
@@ -44,8 +45,8 @@ const KEYS = {
   delete: removeOpenStep,
   backspace: removeOpenStep,
   escape: closeStep,
-  "ctrl z": (event) => travel(event.shiftKey ? 1 : -1),
-  "ctrl y": () => travel(1),
+  "ctrl z": (event) => rewind(event.shiftKey ? 1 : -1),
+  "ctrl y": () => rewind(1),
   "ctrl o": choose,
   "ctrl s": () => exportFile("picture.png"),
 };
@@ -67,13 +68,14 @@ addEventListener("drop", async (event) => {
   event.preventDefault();
   const files = [...event.dataTransfer.files];
   const isRecipe = (file) => /\.json$/i.test(file.name);
-  for (const file of [files.find((file) => !isRecipe(file)), files.find(isRecipe)]) if (file) await openFile(file);
+  const [photo, recipe] = [files.find((file) => !isRecipe(file)), files.find(isRecipe)];
+  if ((!photo || (await openFile(photo))) && recipe) openFile(recipe);
 });
 addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
 
 $("#open").onclick = $("#choose").onclick = choose;
-$("#undo").onclick = () => travel(-1);
-$("#redo").onclick = () => travel(1);
+$("#undo").onclick = () => rewind(-1);
+$("#redo").onclick = () => rewind(1);
 $("#error button").onclick = () => showError(null);
 for (const button of $$("[data-export]")) {
   button.onclick = () => {
@@ -88,7 +90,7 @@ onChange(() => {
   $("#export").disabled = !state.photo;
 });
 changed();
-busy("Starting…", async () => {
+inTurn("Starting…", async () => {
   const photo = await api.json("start");
   if (photo.key) showPhoto(photo);
 });

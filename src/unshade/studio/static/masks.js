@@ -1,7 +1,7 @@
 // Clicking and brushing the open step's mask. The canvas holds it as alpha.
 
 import * as api from "./api.js";
-import { $, $$, busy, chooseFile } from "./dom.js";
+import { $, $$, chooseFile, element, inTurn } from "./dom.js";
 import { maskField } from "./kinds.js";
 import { changed, commit, onChange, openStep, state } from "./state.js";
 import { placeOf } from "./viewport.js";
@@ -13,12 +13,10 @@ const canvas = $("#mask");
 const pen = canvas.getContext("2d");
 
 let drawn = ""; // the photo and the mask that the canvas holds
-let queue = Promise.resolve();
 let stroke = null;
 let lastClick = null;
 let fading = 0;
 
-const inTurn = (label, work, about) => (queue = queue.then(() => busy(label, work, about)));
 const identity = (reference) => `${state.photo.key} ${reference ?? ""}`;
 
 export function setTool(tool) {
@@ -43,13 +41,16 @@ function lay(stencil, subtract) {
   fill("source-in");
 }
 
+function maskSize() {
+  const { width, height } = state.photo;
+  const scale = Math.min(1, Math.sqrt(MOST_PIXELS / (width * height)));
+  return { width: Math.max(1, Math.round(width * scale)), height: Math.max(1, Math.round(height * scale)) };
+}
+
 async function draw(reference) {
   if (drawn === identity(reference)) return;
   const stencil = reference && (await api.bitmap(`images/${reference}`));
-  const { width, height } = state.photo;
-  const scale = Math.min(1, Math.sqrt(MOST_PIXELS / (width * height)));
-  canvas.width = Math.max(1, Math.round(width * scale));
-  canvas.height = Math.max(1, Math.round(height * scale));
+  Object.assign(canvas, maskSize());
   if (stencil) lay(stencil);
   drawn = identity(reference);
 }
@@ -64,7 +65,7 @@ async function store(step, file) {
 }
 
 function alter(label, change, step = openStep(), base = () => step[maskField(step)]) {
-  inTurn(label, async () => {
+  return inTurn(label, async () => {
     await draw(base());
     drawn = "";
     await change();
@@ -77,8 +78,9 @@ function select(click) {
   const options = `tolerance=${$("#tolerance").value}&curved=${$("#curved").checked}`;
   const path = `photos/${state.photo.key}/selection?x=${place[0]}&y=${place[1]}&${options}`;
   const base = () => (click.base = "base" in click ? click.base : step[maskField(step)]);
-  alter("Selecting…", async () => lay(await api.bitmap(path), subtract), step, base);
-  queue.then(() => (lastClick = { ...click, result: step[maskField(step)] }));
+  alter("Selecting…", async () => lay(await api.bitmap(path), subtract), step, base).then(() => {
+    lastClick = { ...click, result: step[maskField(step)] };
+  });
 }
 
 // A new tolerance redoes the last click, if nothing has changed the mask since.
@@ -87,20 +89,26 @@ function reselect() {
   if (lastClick?.step === step && lastClick.result === step[maskField(step)]) select(lastClick);
 }
 
-function paint(event) {
-  const [x, y] = placeOf(event);
-  const to = [x * canvas.width, y * canvas.height];
-  Object.assign(pen, {
-    globalCompositeOperation: stroke.subtract ? "destination-out" : "source-over",
-    strokeStyle: TINT,
+// A stroke has a canvas of its own until it ends, because earlier work may still be using the mask's.
+function startStroke(subtract) {
+  const sheet = element("canvas", { className: "stroke", ...maskSize() });
+  canvas.after(sheet);
+  const ink = Object.assign(sheet.getContext("2d"), {
+    strokeStyle: subtract ? "#000" : TINT,
     lineCap: "round",
-    lineWidth: ($("#brush").value * canvas.width) / canvas.clientWidth,
+    lineWidth: ($("#brush").value * sheet.width) / canvas.clientWidth,
   });
-  pen.beginPath();
-  pen.moveTo(...(stroke.last ?? [to[0] + 0.01, to[1]]));
-  pen.lineTo(...to);
-  pen.stroke();
-  stroke.last = to;
+  stroke = { step: openStep(), subtract, sheet, ink };
+}
+
+function paint(event) {
+  const { sheet, ink, last } = stroke;
+  const [x, y] = placeOf(event);
+  stroke.last = [x * sheet.width, y * sheet.height];
+  ink.beginPath();
+  ink.moveTo(...(last ?? [stroke.last[0] + 0.01, stroke.last[1]]));
+  ink.lineTo(...stroke.last);
+  ink.stroke();
 }
 
 const activeTool = () => (openStep() && state.view === "edit" ? state.tool : "move");
@@ -111,7 +119,7 @@ $("#picture").onpointerdown = (event) => {
   if (activeTool() === "select") select({ step: openStep(), place: placeOf(event), subtract: event.altKey });
   if (!isBrush()) return;
   $("#picture").setPointerCapture(event.pointerId);
-  stroke = { step: openStep(), subtract: (state.tool === "erase") !== event.altKey };
+  startStroke((state.tool === "erase") !== event.altKey);
   glimpse(true);
   paint(event);
 };
@@ -124,9 +132,9 @@ $("#picture").onpointermove = (event) => {
 };
 $("#picture").onlostpointercapture = () => {
   if (!stroke) return;
-  const { step } = stroke;
+  const { step, sheet, subtract } = stroke;
   stroke = null;
-  inTurn("Painting…", () => store(step));
+  alter("Painting…", () => lay(sheet, subtract), step).then(() => sheet.remove());
 };
 $("#picture").onpointerleave = () => ($("#cursor").hidden = true);
 $("#tools").onpointerenter = () => glimpse(true);

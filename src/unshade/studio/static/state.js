@@ -25,7 +25,12 @@ export const changed = (draft = false) => listeners.forEach((listener) => listen
 export const openStep = () => state.steps[state.open];
 export const canTravel = (by) => now + by in history;
 export const isUnsaved = () => state.steps.length > 0 && snapshot() !== exported;
-export const markExported = () => (exported = snapshot());
+
+// Returns what to call once the steps, as they are now, have been written.
+export function exporting() {
+  const steps = snapshot();
+  return () => (exported = steps);
+}
 
 export function start(photo) {
   Object.assign(state, { photo, steps: [], fieldOfView: null, open: -1, view: "edit", split: null });
