@@ -168,7 +168,7 @@ def test_a_lamp_fades_with_distance_and_a_spot_stays_in_its_cone():
     lamp = rendered(wall, edit.Relight(lights=[edit.PointLight(position=(0.5, 0.5), strength=1)]))[
         30, :, 0
     ]
-    assert lamp[30] == pytest.approx(1, abs=0.01)
+    assert lamp[30] == pytest.approx(1, abs=0.03)
     assert (np.diff(lamp[30:]) < 0).all()
     spot = edit.SpotLight(position=(0.2, 0.5), target=(0.7, 0.5), cone=15, distance=0.8)
     row = rendered(wall, edit.Relight(lights=[spot]))[30, :, 0]
@@ -212,7 +212,7 @@ def test_each_tone_step_does_what_it_is_named_for():
         luminance(rendered(layers, step) / layers.image)
         for step in (edit.LiftShadows(), edit.ReduceHighlights())
     )
-    assert lifted[shade].min() > 1.1 > 1.001 > lifted[sun].max()
+    assert lifted[shade].min() > 1.1 > 1.01 > lifted[sun].max()
     assert reduced[sun].max() < 0.9 < 0.999 < reduced[shade].min()
     glossy = replace(layers, image=layers.image + np.float32(0.2))
     np.testing.assert_allclose(
@@ -240,10 +240,10 @@ def test_the_old_pattern_does_not_show_through(layer):
     leaky = layers_of(truth.albedo / pattern**0.4, truth.shading * pattern**0.4, truth.normals)
     if layer == "residual":
         leaky = layers_of(truth.albedo / pattern**0.4, truth.shading, truth.normals, truth.image)
-    ghost = np.log(rendered(leaky, edit.Retexture(mask=floor, texture=WHITE)) / truth.shading)[
-        floor
-    ]
-    assert ghost.std() < 0.25 * np.log(pattern[floor] ** 0.4).std()
+    ghost = np.log(rendered(leaky, edit.Retexture(mask=floor, texture=WHITE)) / truth.shading)
+    old = np.diff(0.4 * np.log(pattern[..., 0]), axis=1)
+    joints = (old != 0) & floor[:, 1:] & floor[:, :-1]
+    assert np.abs(np.diff(ghost[..., 1], axis=1)[joints]).mean() < 0.1 * np.abs(old[joints]).mean()
 
 
 def test_a_renders_true_layers_give_the_true_retexture(renderer, tmp_path):

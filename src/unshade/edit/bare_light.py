@@ -15,9 +15,12 @@ from unshade.edit.band import Band, smoothstep
 from unshade.edit.filters import blur, blur_within, disc
 from unshade.edit.images import Mask
 
-REGION, WINDOW = 24, 4  # in overview pixels: over which a ghost is measured, and smoothed
-FAINT = 0.01  # a step in log brightness that nobody sees
-SMOOTHING = 0.8  # shading that varies less than this share of the albedo's pattern is flattened
+REGION = 24  # overview pixels over which a ghost is measured
+# Windows in overview pixels. In each, shading that varies by less than that share of the albedo's
+# variation is flattened.
+SMOOTHING = {4: 0.5, 11: 0.22}
+STRONGEST_GHOST = 0.12  # in log brightness; what varies more is a shadow
+FAINT = 0.03  # a step in log brightness too small to tell anything from
 
 
 class BareLight(NamedTuple):
@@ -36,44 +39,63 @@ class BareLight(NamedTuple):
 
 def bare_light(overview: Decomposition, mask: Mask | None) -> BareLight:
     height, width = overview.image.shape[:2]
-    inside = np.ones((height, width), np.float32)
+    inside: Array = np.ones((height, width), np.float32)
     if mask:  # less its rim, where the layers mix with what lies outside
         inside = cv2.erode(mask.rows(slice(0, height), height, width), disc(1))
     floor = 1e-3 * float(overview.shading[::4, ::4].mean()) + 1e-12
     before = np.log(overview.shading.clip(0) + floor)
     log_albedo = np.log(overview.albedo.clip(0) + 0.01)
-    pattern = log_albedo - blur_within(log_albedo, inside, REGION)
 
-    leak = _leak(luminance(before), luminance(log_albedo), inside)
-    evidence = smoothstep(np.abs(leak), 0.03, 0.08)
-    light = before - cv2.merge([leak * evidence] * 3) * pattern
-    grain = luminance(pattern) - blur_within(luminance(pattern), inside, WINDOW)
-    noise = SMOOTHING**2 * evidence * blur_within(np.minimum(grain**2, 0.1), inside, 2 * WINDOW)
-    light, detail = _smoothed(light, inside, noise)
+    leak = _leak(before, log_albedo, overview.normals, inside)
+    evidence = smoothstep(np.abs(leak), 0.02, 0.06)
+    light = before - _times(leak * evidence, log_albedo - blur_within(log_albedo, inside, REGION))
+    detail = np.ones_like(inside)
+    for window, share in SMOOTHING.items():
+        ghost = np.minimum(share**2 * _variance(log_albedo, inside, window)[1], STRONGEST_GHOST**2)
+        light, kept = _smoothed(light, inside, window, evidence * ghost)
+        detail *= kept
 
     gloss = np.maximum(luminance(overview.image - overview.albedo * overview.shading), 0)
-    sheen = blur_within(gloss, inside, 2 * WINDOW)
+    sheen = blur_within(gloss, inside, 8)
     return BareLight(np.exp(light - before), np.maximum(np.exp(light) - floor, 0), detail, sheen)
 
 
-def _leak(shading: Array, albedo: Array, inside: Array) -> Array:
-    """What share of each step in the albedo the shading repeats. Both are logs, [h, w]."""
+def _leak(shading: Array, albedo: Array, normals: Array, inside: Array) -> Array:
+    """What share of each step in the albedo the shading repeats. Both are logs, [h, w, 3]."""
     light, paint = (
         [cv2.Sobel(layer, -1, 1 - axis, axis, scale=1 / 4) for axis in (0, 1)]
         for layer in (shading, albedo)
     )
-    shared, own = light[0] * paint[0] + light[1] * paint[1], paint[0] ** 2 + paint[1] ** 2
+    shared, own, other = (
+        _mean(a[0] * b[0] + a[1] * b[1])
+        for a, b in ((light, paint), (paint, paint), (light, light))
+    )
     # No pixel counts for more than one, so that a shadow's edge cannot outvote the pattern.
-    weight = cv2.erode(inside, disc(1)) / (own + light[0] ** 2 + light[1] ** 2 + (3 * FAINT) ** 2)
+    # Nor does a bend count, where true shading and albedo change together.
+    bend = sum(_mean(cv2.Sobel(normals, -1, 1 - axis, axis, scale=1 / 4) ** 2) for axis in (0, 1))
+    weight = cv2.erode(inside * (bend < FAINT**2), disc(1)) / (own + other + FAINT**2)
+    weight *= (own / (own + other + 1e-9)) ** 3  # a step mostly in the shading is a shadow's
     return (blur(weight * shared, REGION) / (blur(weight * own, REGION) + 1e-3)).clip(-0.5, 1)
 
 
-def _smoothed(light: Array, inside: Array, noise: Array) -> tuple[Array, Array]:
+def _smoothed(light: Array, inside: Array, window: int, noise: Array) -> tuple[Array, Array]:
     """A guided filter (He et al., 2010), which keeps edges whose variance is well above `noise`."""
-    mean = blur_within(light, inside, WINDOW)
-    grey = luminance(light)
-    variance = np.maximum(blur_within(grey * grey, inside, WINDOW) - luminance(mean) ** 2, 0) + 1e-6
+    mean, variance = _variance(light, inside, window)
     kept = variance**2 / (variance**2 + noise**2)
-    detail = blur_within(kept, inside, WINDOW)
-    base = blur_within(mean * cv2.merge([1 - kept] * 3), inside, WINDOW)
-    return base + cv2.merge([detail] * 3) * light, detail
+    detail = blur_within(kept, inside, window)
+    return blur_within(_times(1 - kept, mean), inside, window) + _times(detail, light), detail
+
+
+def _variance(values: Array, inside: Array, window: int) -> tuple[Array, Array]:
+    """The local mean [h, w, 3], and the variance about it [h, w]."""
+    mean = blur_within(values, inside, window)
+    spread = blur_within(_mean(values * values), inside, window) - _mean(mean * mean)
+    return mean, np.maximum(spread, 0) + 1e-6
+
+
+def _mean(channels: Array) -> Array:
+    return cv2.transform(channels, np.full((1, 3), 1 / 3))
+
+
+def _times(grey: Array, channels: Array) -> Array:
+    return cv2.merge([grey] * 3) * channels

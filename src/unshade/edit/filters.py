@@ -21,5 +21,7 @@ def blur(values: Array, sigma: float) -> Array:
 def blur_within(values: Array, weights: Array, sigma: float) -> Array:  # [h, w, ...], [h, w]
     """The local mean of what the weights cover, continued a little way beyond it."""
     weights = weights + np.float32(1e-5)
-    spread = (...,) + (None,) * (values.ndim - 2)
-    return blur(values * weights[spread], sigma) / blur(weights, sigma)[spread]
+    total = blur(weights, sigma)
+    if values.ndim == 3:  # several times faster than broadcasting
+        weights, total = (cv2.merge([plane] * values.shape[2]) for plane in (weights, total))
+    return blur(values * weights, sigma) / total

@@ -84,6 +84,10 @@ def _beam(light: Lamp, camera: Camera | None, depth: Array | None) -> Beam:
     place = below * (1 - light.distance)
     aim = (surface_at(*light.target) if isinstance(light, SpotLight) else below) - place
     reach = float(dot(aim, aim).item()) + 1e-9  # squared; the strength holds at this distance
+    if not isinstance(light, SpotLight):  # over a floor, the nearest spot is not the one behind it
+        rows, columns = ((np.arange(n, dtype=np.float32) + 0.5) / n for n in depth.shape)
+        offsets = camera.rays(columns[None], rows[:, None]) * depth - place
+        reach = float(dot(offsets, offsets).min()) + 0.02 * reach
     bulb = reach * (0.25 + light.softness)  # a light of no size would burn whatever is near it
 
     def beam(points: Array) -> tuple[Array, Array]:

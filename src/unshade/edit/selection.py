@@ -16,10 +16,12 @@ from unshade.edit.scene import Scene
 
 # Log albedo as brightness, red against green, and blue against yellow; each in units of what
 # one surface may vary by. Brightness gets the most room, because some shade stays in the albedo.
-OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [-0.5, -0.5, 1]]) / [[0.5], [0.16], [0.22]]
+OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [-0.5, -0.5, 1]]) / [[0.5], [0.17], [0.27]]
 DARK = 0.03
 FLAT_DEGREES = 28
-GAP, SPECK, EDGE = 3, 0.0015, 2  # overview pixels; a share of the picture; overview pixels
+DRIFT, EDGE_STEP = 2.2, 0.11  # in those units: the furthest drift, and the least edge per pixel
+GAP, EDGE, SPECK = 3, 2, 20  # in overview pixels; the last is an area
+STAIN = 0.01  # of the picture
 
 
 def select(
@@ -43,45 +45,53 @@ def select(
 
 def _grow(overview: Decomposition, seed: tuple[int, int], room: float, curved: bool) -> Array:
     log_albedo = cv2.medianBlur(np.log(overview.albedo.clip(0, 1) + DARK), 5)
-    colours = cv2.transform(log_albedo, OPPONENT)
-    normals = cv2.medianBlur(overview.normals, 5)
-    region = np.zeros(colours.shape[:2], np.uint8)
-    cv2.circle(region, seed[::-1], 4, 1, -1)
-    spread = np.eye(3)
+    colours, normals = cv2.transform(log_albedo, OPPONENT), cv2.medianBlur(overview.normals, 5)
+    start = cv2.circle(np.zeros(colours.shape[:2], np.uint8), seed[::-1], 4, 1, -1) > 0
+    visible = True if overview.alpha is None else overview.alpha > 0
+    region, spread = start, np.eye(3) * room**2
     for rounds in range(3):  # each round learns the surface's colour, grain and facing anew
-        inside = np.nonzero(region)
-        own, facing = (a[inside][:: 1 + len(inside[0]) // 4000] for a in (colours, normals))
+        own, facing = (a[region][:: 1 + region.sum() // 4000] for a in (colours, normals))
         middle = np.median(own, axis=0)
         if rounds:
-            spread = np.eye(3) * 0.6 + 4 * (own - middle).T @ (own - middle) / len(own) / room**2
-        whitened = cv2.transform(colours - middle, np.linalg.inv(np.linalg.cholesky(spread)) / room)
-        unlike = cv2.transform(whitened * whitened, np.ones((1, 3)))
-        if not curved:
-            turned = 1 - normals @ normalise(np.median(facing, axis=0))
-            unlike += (turned / (1 - math.cos(math.radians(FLAT_DEGREES * room**0.5)))) ** 2
-        alike = unlike < 1
-        if overview.alpha is not None:
-            alike &= overview.alpha > 0
-        region = _joined_to(alike.astype(np.uint8), region if rounds == 0 else _dot(region, seed))
-    return _without_specks(region)
+            spread = 0.8 * room**2 * np.eye(3) + 4 * (own - middle).T @ (own - middle) / len(own)
+        whitened = cv2.transform(colours - middle, np.linalg.inv(np.linalg.cholesky(spread)))
+        unlike = _length(whitened)
+        limit = -2 if curved else math.cos(math.radians(FLAT_DEGREES * room**0.5))
+        flat = (normals @ normalise(np.median(facing, axis=0)) > limit) & visible
+        # Thin things of another colour, such as joints and legs, are stepped over. A fold is not.
+        solid = _morph((unlike < 1) & flat, cv2.MORPH_OPEN, 1)
+        bridged = solid | (_morph(solid, cv2.MORPH_DILATE, GAP) & (flat | (unlike > 1.5)))
+        region = _reached(bridged, start & solid) & (unlike < 1) & flat
+        region = region if region.any() else start
+    # A colour that drifts with no edge is light that stayed in the albedo.
+    steepness = np.hypot(*(_length(cv2.Sobel(whitened, -1, 1 - a, a, scale=1 / 8)) for a in (0, 1)))
+    near = (unlike < DRIFT) & flat
+    drifted = _reached(region | _morph(near & (steepness < EDGE_STEP), cv2.MORPH_OPEN, 1), region)
+    return _without_stains(
+        region | (_morph(drifted, cv2.MORPH_DILATE, 1) & near & (drifted | (unlike < 1.5))), near
+    )
 
 
-def _dot(like: Array, seed: tuple[int, int]) -> Array:
-    return cv2.circle(np.zeros_like(like), seed[::-1], 4, 1, -1)
+def _length(vectors: Array) -> Array:  # [h, w, 3] -> [h, w]
+    return np.sqrt(cv2.transform(vectors * vectors, np.ones((1, 3))))
 
 
-def _joined_to(alike: Array, start: Array) -> Array:
-    """What can be reached from the start, stepping over thin things such as joints and legs."""
-    solid = cv2.morphologyEx(alike, cv2.MORPH_OPEN, disc(1))
-    _, labels = cv2.connectedComponents(cv2.dilate(solid, disc(GAP)))
-    reached = np.unique(labels[(start & solid) > 0])
-    return alike & np.isin(labels, reached) if len(reached) else start
+def _morph(region: Array, operation: int, radius: int) -> Array:
+    return cv2.morphologyEx(region.astype(np.uint8), operation, disc(radius)) > 0
 
 
-def _without_specks(region: Array) -> Array:
-    """Knots and stains belong to the surface."""
-    _, labels, facts, _ = cv2.connectedComponentsWithStats(1 - region, connectivity=4)
-    return region | (facts[:, cv2.CC_STAT_AREA] < SPECK * region.size)[labels]
+def _reached(passable: Array, start: Array) -> Array:
+    count, labels = cv2.connectedComponents(passable.astype(np.uint8), connectivity=4)
+    touched = np.bincount(labels[start & passable], minlength=count) > 0
+    return touched.take(labels)
+
+
+def _without_stains(region: Array, near: Array) -> Array:
+    """Small holes are knots and stains, unless they are plainly something else."""
+    _, labels = cv2.connectedComponents((~region).astype(np.uint8), connectivity=4)
+    areas, alike = (np.bincount(labels.ravel(), weights) for weights in (None, near.ravel()))
+    stains = (areas < SPECK) | ((areas < STAIN * region.size) & (alike > 0.8 * areas))
+    return (region | stains.take(labels)).astype(np.uint8)
 
 
 def _follow_edges(region: Array, overview: Decomposition, full: Decomposition) -> Array:

@@ -26,13 +26,12 @@ def exposure(step: Exposure, stage: Stage) -> Operation:
 
 
 def lift_shadows(step: LiftShadows, stage: Stage) -> Operation:
-    lit = _level(stage, 75)
+    lit = max(_level(stage, 85), 0.5 * stage.scene.layers.origin.white)
 
     def apply(band: Band) -> Change:
-        level = brightness(band.shading) / lit
-        # Towards the lit level, fading out above it; the deepest black is only noise.
-        shade = np.minimum(level, 1.5) / 1.5
-        return scaled(band, (0.01 + 0.99 * shade * (2 - shade)) ** (-0.85 * step.amount))
+        # Towards the lit level, easing into it; the deepest black is only noise.
+        shade = (brightness(band.shading) / lit).clip(0, 1)
+        return scaled(band, (0.01 + 0.99 * shade * (1.5 - 0.5 * shade**2)) ** (-0.85 * step.amount))
 
     return apply
 

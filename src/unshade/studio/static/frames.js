@@ -5,8 +5,8 @@ import { $, showError } from "./dom.js";
 import { onChange, recipe, state } from "./state.js";
 
 const DRAFT_SIZES = [40_000, 65_000, 100_000, 150_000, 230_000, 350_000]; // pixels
-const SLOW_MS = 24;
-const QUICK_MS = 13;
+const SLOW_MS = 26;
+const QUICK_MS = 16;
 const MOST_PIXELS = 12_000_000;
 const NO_STEPS = '{"steps":[]}';
 

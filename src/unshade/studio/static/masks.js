@@ -14,6 +14,7 @@ const pen = canvas.getContext("2d");
 
 let drawn = ""; // the photo and the mask that the canvas holds
 let stroke = null;
+let lastStrokeEnd = null;
 let lastClick = null;
 let fading = 0;
 
@@ -90,7 +91,7 @@ function reselect() {
 }
 
 // A stroke has a canvas of its own until it ends, because earlier work may still be using the mask's.
-function startStroke(subtract) {
+function startStroke(subtract, last) {
   const sheet = element("canvas", { className: "stroke", ...maskSize() });
   canvas.after(sheet);
   const ink = Object.assign(sheet.getContext("2d"), {
@@ -98,7 +99,7 @@ function startStroke(subtract) {
     lineCap: "round",
     lineWidth: ($("#brush").value * sheet.width) / canvas.clientWidth,
   });
-  stroke = { step: openStep(), subtract, sheet, ink };
+  stroke = { step: openStep(), subtract, sheet, ink, last };
 }
 
 function paint(event) {
@@ -119,7 +120,7 @@ $("#picture").onpointerdown = (event) => {
   if (activeTool() === "select") select({ step: openStep(), place: placeOf(event), subtract: event.altKey });
   if (!isBrush()) return;
   $("#picture").setPointerCapture(event.pointerId);
-  startStroke((state.tool === "erase") !== event.altKey);
+  startStroke((state.tool === "erase") !== event.altKey, event.shiftKey ? lastStrokeEnd : null);
   glimpse(true);
   paint(event);
 };
@@ -133,6 +134,7 @@ $("#picture").onpointermove = (event) => {
 $("#picture").onlostpointercapture = () => {
   if (!stroke) return;
   const { step, sheet, subtract } = stroke;
+  lastStrokeEnd = stroke.last;
   stroke = null;
   alter("Painting…", () => lay(sheet, subtract), step).then(() => sheet.remove());
 };
