@@ -2,6 +2,7 @@
 
 import json
 import os
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -62,7 +63,11 @@ class Recipe(Part):
 
 
 def beside(recipe: Path, name: str) -> Path:
-    return recipe.parent / os.path.expanduser(name.replace("\\", "/"))
+    """Also for a name from Windows, or from a Mac, which spells accents with two characters."""
+    name = os.path.expanduser(name.replace("\\", "/"))
+    spellings = [name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]
+    paths = [recipe.parent / spelling for spelling in spellings]
+    return next((path for path in paths if path.exists()), paths[0])
 
 
 def _refuse(name: str) -> Path:

@@ -83,7 +83,7 @@ def _morph(region: Array, operation: int, radius: int) -> Array:
 def _reached(passable: Array, start: Array) -> Array:
     count, labels = cv2.connectedComponents(passable.astype(np.uint8), connectivity=4)
     touched = np.bincount(labels[start & passable], minlength=count) > 0
-    return touched.take(labels)
+    return touched.take(labels.astype(np.intp))
 
 
 def _without_stains(region: Array, near: Array) -> Array:
@@ -91,7 +91,7 @@ def _without_stains(region: Array, near: Array) -> Array:
     _, labels = cv2.connectedComponents((~region).astype(np.uint8), connectivity=4)
     areas, alike = (np.bincount(labels.ravel(), weights) for weights in (None, near.ravel()))
     stains = (areas < SPECK) | ((areas < STAIN * region.size) & (alike > 0.8 * areas))
-    return (region | stains.take(labels)).astype(np.uint8)
+    return (region | stains.take(labels.astype(np.intp))).astype(np.uint8)
 
 
 def _follow_edges(region: Array, overview: Decomposition, full: Decomposition) -> Array:
