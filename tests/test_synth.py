@@ -184,3 +184,15 @@ def test_only_panoramas_count_as_skies(tmp_path):
         write_image(tmp_path / name, np.ones(shape, np.float32))
     (tmp_path / "._sky.exr").write_bytes(b"a Mac's notes on the file")
     assert Assets([tmp_path]).skies == [tmp_path / "sky.exr"]
+
+
+@pytest.mark.parametrize("moving", ["light", "camera"])
+def test_a_shot_changes_only_what_moves(renderer, tmp_path, moving):
+    options = ["--scenes", "1", "--views", "3", "--size", "64", "48", "--moving", moving]
+    assert (
+        main(["synth", "-o", f"{tmp_path}/views", "--examples", f"{tmp_path}/out", *options]) == 0
+    )
+    first, _, last = map(read_sample, image_files(tmp_path / "out" / "000000-room"))
+    assert np.abs(first.image - last.image).mean() > 0.01
+    assert np.array_equal(first.albedo, last.albedo) == (moving == "light")
+    assert (tmp_path / "views" / "000000-room.cameras.json").exists() == (moving == "camera")

@@ -33,7 +33,7 @@ def synth(
     atlas = TextureAtlas(textures, pictures) if examples else None
     synthesise(output, settings)
     if examples and atlas:
-        write_examples(output, examples, atlas, settings.seed)
+        write_examples(output, examples, atlas, settings)
     print(f"{settings.scenes * settings.views} views are in {output}")
     return 0
 

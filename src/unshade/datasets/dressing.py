@@ -65,17 +65,26 @@ class Look(NamedTuple):
     gloss: float
 
 
-def dress(view: View, atlas: TextureAtlas, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    """The main and the second material's linear albedo [H, W, 3], and the gloss strength [H, W]."""
-    main, second = view.materials[..., 0].astype(np.int32), view.materials[..., 1]
-    areas = np.bincount(main.ravel(), minlength=len(view.colours))
-    table = np.zeros((len(areas), 18), np.float32)
+def plain_looks(view: View) -> Array:  # [M, 18] a flattened Look for each material
+    table = np.zeros((len(view.colours), 18), np.float32)
     table[:, :3], table[:, 3] = view.colours, 1
+    return table
+
+
+def choose_looks(view: View, atlas: TextureAtlas, rng: np.random.Generator) -> Array:
+    table = plain_looks(view)
+    areas = np.bincount(view.materials[..., 0].ravel(), minlength=len(table))
     for index in np.flatnonzero(areas >= SMALLEST_DRESSED_AREA):
         surface = Surface(view.surfaces[index])
         open_sky = surface == Surface.BACKDROP and not view.depth.all()
         look = _sky(atlas, rng) if open_sky else _look(surface, view.colours[index], atlas, rng)
         table[index] = np.hstack([*look[:5], look.mapping.ravel(), look.gloss])
+    return table
+
+
+def dress(view: View, atlas: TextureAtlas, table: Array) -> tuple[Array, Array, Array]:
+    """The main and the second material's linear albedo [H, W, 3], and the gloss strength [H, W]."""
+    main, second = view.materials[..., 0].astype(np.int32), view.materials[..., 1]
 
     def spread(columns: int | slice | list[int]) -> Array:
         return np.ascontiguousarray(table[:, columns]).take(main, axis=0)

@@ -11,7 +11,7 @@ from unshade.core.colour import luminance
 from unshade.core.geometry import normalise
 from unshade.core.resample import resize
 from unshade.datasets import camera
-from unshade.datasets.dressing import dress
+from unshade.datasets.dressing import choose_looks, dress
 from unshade.datasets.palette import light_colour
 from unshade.datasets.sample import Sample, Size, random_window
 from unshade.datasets.textures import TextureAtlas
@@ -48,8 +48,24 @@ class Renders:
 
 
 def photograph(view: View, atlas: TextureAtlas, size: Size, rng: np.random.Generator) -> Sample:
-    main, second, glossiness = dress(view, atlas, rng)
-    lights, backdrop_shading = _mix_lights(view, rng)
+    dressed = dress(view, atlas, choose_looks(view, atlas, rng))
+    albedo, matte, gloss = illuminate(view, dressed, *mix_lights(view, rng))
+    # Shrink the product, as a lens does, and take the shading from that: edges get no halo.
+    albedo, matte, gloss, normals = (
+        resize(layer, *size[::-1])
+        for layer in (albedo, matte, gloss, view.normals.astype(np.float32))
+    )
+    ungraded = matte / albedo + 1e-4
+    albedo, shading = camera.grade(albedo, ungraded, rng)
+    image = camera.record(shading * (albedo + gloss / ungraded), rng)
+    return Sample(image, albedo, shading, normalise(normals))
+
+
+def illuminate(
+    view: View, dressed: tuple[Array, Array, Array], lights: Array, backdrop_shading: Array
+) -> tuple[Array, Array, Array]:
+    """The albedo, the matte picture and the gloss on top of it, each linear [H, W, 3]."""
+    main, second, glossiness = dressed
     light = view.light.astype(np.float32)
     sun, sky, lamps = (
         cv2.transform(group, np.diag(colour)) for group, colour in zip(light, lights, strict=True)
@@ -64,19 +80,10 @@ def photograph(view: View, atlas: TextureAtlas, size: Size, rng: np.random.Gener
     for part, material in zip((main, second), np.moveaxis(view.materials, -1, 0), strict=True):
         outside = np.nonzero(view.surfaces[material] == Surface.BACKDROP)
         matte[outside] += part[outside] * (backdrop_shading - shading[outside])
-
-    # Shrink the product, as a lens does, and take the shading from that: edges get no halo.
-    albedo, matte, gloss, normals = (
-        resize(layer, *size[::-1])
-        for layer in (albedo, matte, gloss, view.normals.astype(np.float32))
-    )
-    ungraded = matte / albedo + 1e-4
-    albedo, shading = camera.grade(albedo, ungraded, rng)
-    image = camera.record(shading * (albedo + gloss / ungraded), rng)
-    return Sample(image, albedo, shading, normalise(normals))
+    return albedo, matte, gloss
 
 
-def _mix_lights(view: View, rng: np.random.Generator) -> tuple[Array, Array]:
+def mix_lights(view: View, rng: np.random.Generator) -> tuple[Array, Array]:
     """Each light group's colour and strength [3, 3], and the shading of what lies outside [3]."""
     coarse = luminance(view.light[:, ::8, ::8].astype(np.float32)).reshape(3, -1)
     typical = np.percentile(coarse, 70, axis=1) + 0.004

@@ -1,6 +1,7 @@
 """Renders a folder of views, going on from wherever an earlier run stopped."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,11 +11,12 @@ from tqdm import tqdm
 from unshade.core.errors import UnshadeError
 from unshade.datasets.views import VIEW_SUFFIX
 from unshade.io.atomic import atomic_path
+from unshade.synth import shots
 from unshade.synth.assets import Assets
 from unshade.synth.render import pick_camera, render_view
 from unshade.synth.scenes import SCENE_KINDS
 from unshade.synth.settings import SynthSettings
-from unshade.synth.stage import Stage
+from unshade.synth.stage import Camera, Stage
 from unshade.synth.tracer import Tracer
 
 
@@ -33,8 +35,13 @@ def synthesise(folder: Path, settings: SynthSettings) -> None:
         stage = Stage(np.random.default_rng([settings.seed, scene]), assets)
         SCENE_KINDS[kind](stage)
         tracer = Tracer(stage)
-        for path in paths:
-            camera = pick_camera(stage, tracer)
+        cameras: Iterable[Camera] = (pick_camera(stage, tracer) for _ in paths)
+        if settings.moving == "light":
+            cameras = shots.time_lapse(stage, tracer, len(paths))
+        elif settings.moving == "camera":
+            cameras = shots.camera_path(stage, tracer, len(paths))
+            shots.save_cameras(cameras, folder / f"{scene:06d}-{kind}{shots.CAMERAS_SUFFIX}")
+        for path, camera in zip(paths, cameras, strict=True):
             render_view(stage, tracer, camera, settings.size, settings.samples).save(path)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from unshade.core.errors import UnshadeError
 
@@ -14,6 +15,8 @@ class SynthSettings:
     """How many scenes to build. Raise it later to add to the same folder."""
     views: int = 5
     """Views of each scene."""
+    moving: Literal["camera", "light"] | None = None
+    """Make each scene's views the frames of a shot, in which this moves."""
     kinds: tuple[str, ...] = ("room",) * 8 + ("still-life", "street")
     """Scene kinds, taken in turn; name one twice to get twice as many."""
     size: tuple[int, int] = (384, 288)
