@@ -45,7 +45,8 @@ def test_a_saved_recipe_renders_the_same_picture(indices, height, width):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_recipe_from_another_editor_loads_the_same(job, encoding):
-    text = '{\r\n\t"steps": [{"type": "recolor", "mask": "..\\\\Ku\u0308che.png", "color": " FA0"}]\r\n}'
+    step = '{"type": "recolor", "mask": "..\\\\Ku\u0308che.png", "color": " FA0"}'
+    text = f'{{\r\n\t"steps": [{step}]\r\n}}'
     Path("recipes").mkdir()
     Path("recipes/é.json").write_bytes(text.encode(encoding))
     expected = unshade.Recipe(steps=[edit.Recolor(mask="Küche.png", color="#ffaa00")])

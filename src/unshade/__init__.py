@@ -8,14 +8,18 @@ if TYPE_CHECKING:
     from unshade.core.errors import UnshadeError
     from unshade.edit import Recipe, render, select
     from unshade.io.layer_files import load
+    from unshade.models.colourful import colorful_shading
     from unshade.models.registry import load_model
     from unshade.pipeline import decompose
+    from unshade.sequence.api import Clip
 
 __version__ = "0.1.0"
 __all__ = [
+    "Clip",
     "Decomposition",
     "Recipe",
     "UnshadeError",
+    "colorful_shading",
     "decompose",
     "load",
     "load_model",
@@ -25,9 +29,11 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without NumPy.
 _HOMES = {
+    "Clip": "sequence.api",
     "Decomposition": "core.decomposition",
     "Recipe": "edit",
     "UnshadeError": "core.errors",
+    "colorful_shading": "models.colourful",
     "decompose": "pipeline",
     "load": "io.layer_files",
     "load_model": "models.registry",

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,26 +54,48 @@ def open_layers(
     return decompose_photo(read_photo(path, space, name), load_model(model))
 
 
+class Estimate(NamedTuple):
+    """A photo's layers at the model's size: float32 [h, w, 3], linear, at the photo's scale."""
+
+    photo: Array
+    albedo: Array
+    shading: Array
+    normals: Array
+    white: float  # the value that the model saw as white
+
+
 def decompose_photo(source: Photo, model: Model) -> Decomposition:
+    return complete(source, estimate(source, model))
+
+
+def estimate(source: Photo, model: Model) -> Estimate:
     height, width = source.linear.shape[:2]
-    white = _white_level(source)
+    white = white_level(source)
     working_height, working_width = model.working_size(height, width)
     # A small photo is enlarged for the model, and the layers shrink back before anything else.
     small_size = min(height, working_height), min(width, working_width)
-    visible, small_photo = _on_backdrop(source, BACKDROP * white, small_size)
+    small_photo = shrink(source, small_size, white)
 
     predicted = model.predict(resize(small_photo / white, working_height, working_width).clip(0, 1))
     if not all(np.isfinite(layer).all() for layer in predicted):
         raise UnshadeError(f"the model {model.name} gave values that are not finite")
     predicted = Prediction(*(resize(layer, *small_size) for layer in predicted))
     albedo, shading = _fit_to_photo(predicted, small_photo / white, source.origin.scene_referred)
-    layers = enlarge(visible, small_photo, albedo, shading * white, predicted.normals, white)
-    usual = USUAL_WHITE[0] < white < USUAL_WHITE[1]
-    origin = replace(source.origin, white=1 if usual else white)
+    return Estimate(small_photo, albedo, shading * white, predicted.normals, white)
+
+
+def complete(source: Photo, small: Estimate) -> Decomposition:
+    """An estimate's layers at the photo's own size."""
+    layers = enlarge(_visible(source, small.white), *small)
+    origin = replace(source.origin, white=declared_white(small.white))
     return Decomposition(source.linear, *layers, source.alpha, source.profile, origin)
 
 
-def _white_level(photo: Photo) -> float:
+def declared_white(level: float) -> float:
+    return 1 if USUAL_WHITE[0] < level < USUAL_WHITE[1] else level
+
+
+def white_level(photo: Photo) -> float:
     """The value to show a model as white. Scene light gets exposed as a camera would expose it."""
     if not photo.origin.scene_referred:
         return 1
@@ -89,15 +112,21 @@ def _white_level(photo: Photo) -> float:
     return float(min(high, 10 * middle)) / 0.8
 
 
-def _on_backdrop(photo: Photo, grey: float, small_size: tuple[int, int]) -> tuple[Array, Array]:
-    """The photo with nothing left of its hidden colours, and a small copy with soft edges."""
+def _visible(photo: Photo, white: float) -> Array:
+    """The photo with nothing left of its hidden colours."""
     if photo.alpha is None:
-        return photo.linear, resize(photo.linear, *small_size)
-    visible = np.where(photo.alpha[..., None] > 0, photo.linear, np.float32(grey))
+        return photo.linear
+    return np.where(photo.alpha[..., None] > 0, photo.linear, np.float32(BACKDROP * white))
+
+
+def shrink(photo: Photo, size: tuple[int, int], white: float = 1) -> Array:
+    """A small copy, on a grey backdrop if the photo has alpha."""
+    if photo.alpha is None:
+        return resize(photo.linear, *size)
     # A half-transparent surface is still lit as a whole one; only faint fringes fade out.
-    blended = visible - grey
+    blended = _visible(photo, white) - BACKDROP * white
     blended *= np.minimum(4 * photo.alpha, 1)[..., None]
-    return visible, resize(blended, *small_size) + grey
+    return resize(blended, *size) + BACKDROP * white
 
 
 def _fit_to_photo(predicted: Prediction, photo: Array, unclipped: bool) -> tuple[Array, Array]:

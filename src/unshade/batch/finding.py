@@ -18,7 +18,7 @@ class Found(NamedTuple):
 
 def find_photos(inputs: Sequence[Path], output: Path) -> tuple[list[Found], list[str]]:
     """Each photo once, and a line for each folder that could not be used."""
-    given = {Path(os.path.abspath(path)): path for item in inputs for path in _expand(item)}
+    given = {Path(os.path.abspath(path)): path for item in inputs for path in expand(item)}
     folders = [path for path in given if path.is_dir()]
     homes = dict(zip(folders, telling_parts(folders), strict=True))
     found: dict[str, Found] = {}
@@ -42,7 +42,7 @@ def telling_parts(folders: Sequence[Path]) -> list[Path]:
     return [Path(*(part.strip("\\/:") for part in folder.parts[shared:])) for folder in folders]
 
 
-def _expand(path: Path) -> list[Path]:
+def expand(path: Path) -> list[Path]:
     """Windows shells leave patterns to the program."""
     return [path] if path.exists() else sorted(map(Path, glob.glob(str(path)))) or [path]
 
@@ -62,7 +62,14 @@ def _walk(root: Path, problems: list[str]) -> Iterator[Path]:
                 continue
             seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names)):
-            wanted = path.suffix.lower() in PHOTO_SUFFIXES and not path.name.startswith(".")
-            if wanted and (path.is_file() or not path.exists()) and not is_ours(path):
-                yield path
+        yield from filter(_is_photo, (Path(parent, name) for name in sorted(names)))
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """Not those of its subfolders."""
+    return sorted(filter(_is_photo, folder.iterdir()))
+
+
+def _is_photo(path: Path) -> bool:
+    wanted = path.suffix.lower() in PHOTO_SUFFIXES and not path.name.startswith(".")
+    return wanted and (path.is_file() or not path.exists()) and not is_ours(path)

@@ -50,14 +50,14 @@ def plan(found: Sequence[Found], folder: Path, settings: Settings) -> list[Job]:
         parents = [Path(os.path.abspath(photo)).parent for photo in photos]
         apart |= zip(photos, telling_parts(parents), strict=True)
 
-    taken = {_identity(photo) for photo, _ in found} | {
+    taken = {identity(photo) for photo, _ in found} | {
         _folded(os.path.realpath(p)) for p, _ in found
     }
     jobs = []
     for photo, home in found:
         for name in _names(photo, alone=stems[_folded(home / photo.stem)] == 1):
             job = Job(photo, folder / home / apart[photo] / (name + settings.suffix), settings)
-            if taken.isdisjoint(wanted := [_identity(output) for output in job.outputs]):
+            if taken.isdisjoint(wanted := [identity(output) for output in job.outputs]):
                 taken.update(wanted)
                 jobs.append(job)
                 break
@@ -71,7 +71,7 @@ def _names(photo: Path, alone: bool) -> Iterator[str]:
     yield from (f"{photo.name}-{number}" for number in count(2))
 
 
-def _identity(path: Path) -> str:
+def identity(path: Path) -> str:
     """The directory entry that writing to `path` would replace."""
     return _folded(Path(os.path.realpath(path.parent), path.name))
 

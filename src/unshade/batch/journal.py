@@ -7,16 +7,24 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from unshade import __version__
-from unshade.batch.jobs import Job
 from unshade.core.errors import NoPicture, UnshadeError
 from unshade.io.layer_files import is_ours
 from unshade.io.pixels import decode_file
 
 JOURNAL_NAME = ".unshade-journal.jsonl"
 JOURNAL_VERSION = 1
+
+
+class Work(Protocol):
+    @property
+    def photo(self) -> Path: ...
+    @property
+    def outputs(self) -> list[Path]: ...
+    @property
+    def settings(self) -> object: ...
 
 
 class Receipt(NamedTuple):
@@ -35,12 +43,15 @@ class Entry(NamedTuple):
 
 def receipt_of(path: Path) -> Receipt:
     status = path.stat()
-    return Receipt(status.st_size, status.st_mtime_ns, _digest(path))
+    return Receipt(status.st_size, status.st_mtime_ns, digest(path))
 
 
 class Journal:
-    def __init__(self, folder: Path, model_checksum: str, overwrite: bool = False) -> None:
-        self.folder, self.path = folder, folder / JOURNAL_NAME
+    def __init__(
+        self, folder: Path, model_checksum: str, overwrite: bool = False, noted: bool = True
+    ) -> None:
+        """`noted` says that the outputs bear Unshade's note, as layer files do."""
+        self.folder, self.path, self.noted = folder, folder / JOURNAL_NAME, noted
         self.maker, self.overwrite = (__version__, model_checksum), overwrite
         self.entries: dict[str, Entry] = {}
         with suppress(FileNotFoundError), self.path.open("rb") as lines:
@@ -52,16 +63,17 @@ class Journal:
                     file = record.pop("file")
                     self.entries[file] = Entry(**record)
 
-    def begin(self, job: Job) -> Entry | None:
+    def begin(self, job: Work, content: str | None = None, context: str = "") -> Entry | None:
         """What to record once the job is done, or None if it is done already.
 
+        `content` is the photo's digest, and `context` stands for all else that the result needs.
         Raises UnshadeError if doing it would replace something that cannot be made again.
         """
         entry = Entry(
             job.photo.name,
             _hashed(os.path.realpath(job.photo)),
-            _digest(job.photo),
-            _hashed((self.maker, job.settings)),
+            digest(job.photo) if content is None else content,
+            _hashed((self.maker, job.settings, context)),
         )
         if not self.overwrite:
             if all(self._is_current(output, entry) for output in job.outputs):
@@ -73,12 +85,12 @@ class Journal:
                     )
         return entry
 
-    def replacing(self, job: Job, entry: Entry) -> None:
+    def replacing(self, job: Work, entry: Entry) -> None:
         """Claim the names first, lest the new files be taken for a user's own after a kill."""
         self.folder.mkdir(parents=True, exist_ok=True)
         self._append(dict.fromkeys(job.outputs, entry))
 
-    def finish(self, job: Job, entry: Entry, receipts: Sequence[Receipt]) -> None:
+    def finish(self, job: Work, entry: Entry, receipts: Sequence[Receipt]) -> None:
         pairs = zip(job.outputs, receipts, strict=True)
         self._append({path: entry._replace(receipt=list(receipt)) for path, receipt in pairs})
 
@@ -93,7 +105,7 @@ class Journal:
         if not output.exists() or not output.stat().st_size:
             return None
         entry = self.entries.get(self._key(output))
-        if not (entry and (entry.receipt or is_ours(output))):
+        if not (entry and (entry.receipt or not self.noted or is_ours(output))):
             return "exists, and no run into this folder made it"
         if entry.place != wanted.place and entry.content != wanted.content:
             return f"was made from another photo, {entry.name}"
@@ -118,7 +130,7 @@ def _is_untouched(path: Path, receipt: Receipt) -> bool:
     status = path.stat()
     if status.st_size != receipt.size:
         return False
-    return status.st_mtime_ns == receipt.modified or _digest(path) == receipt.digest
+    return status.st_mtime_ns == receipt.modified or digest(path) == receipt.digest
 
 
 def _opens(path: Path) -> bool:
@@ -132,7 +144,7 @@ def _opens(path: Path) -> bool:
     return True
 
 
-def _digest(path: Path) -> str:
+def digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,7 +1,6 @@
 """Decomposes photos and folders of them into a folder. One bad photo does not stop the rest."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from unshade.batch.jobs import Job
 from unshade.batch.journal import Journal
@@ -13,9 +12,8 @@ from unshade.models.registry import load_model
 
 
 def run(
-    jobs: Sequence[Job], folder: Path, model: str, overwrite: bool = False, ray: str | None = None
+    jobs: Sequence[Job], journal: Journal, model: str, ray: str | None = None
 ) -> Iterator[Outcome]:
-    journal = Journal(folder, load_model(model).checksum(), overwrite)
     remove_leftovers(output for job in jobs for output in job.outputs)
     if ray is None:
         return run_locally(jobs, load_model(model), journal)

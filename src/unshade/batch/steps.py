@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from unshade.batch.jobs import Job
-from unshade.batch.journal import Receipt, receipt_of
+from unshade.batch.journal import Receipt, Work, receipt_of
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError, explain
 from unshade.io.layer_files import save
@@ -11,7 +11,7 @@ from unshade.io.sheet import write_layer_sheet
 
 
 class Outcome(NamedTuple):
-    job: Job
+    job: Work
     problem: str | None = None  # one line
     skipped: bool = False  # it was done already
 
@@ -23,7 +23,7 @@ def write_outputs(job: Job, layers: Decomposition) -> list[Receipt]:
     return [receipt_of(output) for output in job.outputs]
 
 
-def failure(job: Job, error: Exception) -> Outcome:
+def failure(job: Work, error: Exception) -> Outcome:
     """Any error, running out of memory included: the next photo may still do."""
     if isinstance(error, UnshadeError | OSError):
         return Outcome(job, explain(error))

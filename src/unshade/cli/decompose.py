@@ -1,13 +1,14 @@
 """`unshade decompose`"""
 
-import sys
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
 import tyro
 
 from unshade.cli.main import report
-from unshade.cli.parsing import Output, Reading, parse
+from unshade.cli.parsing import Camera, Output, Reading, parse
+from unshade.cli.progress import follow, notify
 
 
 def decompose(
@@ -18,13 +19,14 @@ def decompose(
     format: Literal["png", "tiff", "exr", "psd", "psb", "npz"] = "png",
     normals: Literal["opengl", "directx"] = "opengl",
     half: bool = False,
+    camera: Camera = "auto",
     overwrite: bool = False,
     ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None,
 ) -> int:
     """Split photos into albedo, shading and normals. Run it again to go on after a stop.
 
     Args:
-        inputs: Photos, and folders to search for them.
+        inputs: Photos, folders to search for them, patterns such as a.####.exr, and videos.
         output: The folder for the layers. It mirrors the input folders' tree.
         format: png and tiff: a 16-bit picture per layer, and a sheet. exr and npz: exact values.
             psd: a layered document, or psb past 2 GB.
@@ -36,34 +38,29 @@ def decompose(
     if not inputs:
         report("name at least one photo")
         return 2
-    from tqdm import tqdm
-
-    from unshade.batch import finding, jobs, photos
+    from unshade.batch import jobs, photos
+    from unshade.batch.journal import Journal
     from unshade.io.layer_notes import SaveOptions
-    from unshade.io.photo import chosen_space
+    from unshade.models.registry import load_model
+    from unshade.sequence.inputs import find_inputs
+    from unshade.sequence.running import write_layers
+    from unshade.sequence.shot import Shot
 
-    space = chosen_space(reading.linear, reading.colorspace)
-    found, problems = finding.find_photos(inputs, output)
-    planned = jobs.plan(
-        found, output, jobs.Settings(f".{format}", SaveOptions(normals, half), space)
-    )
-    outcomes = photos.run(planned, output, reading.model, overwrite, ray)
+    settings = jobs.Settings(f".{format}", SaveOptions(normals, half), reading.space())
+    found, clips, problems = find_inputs(inputs, output, camera, settings.space)
+    planned = {job.photo: job for job in jobs.plan(found, output, settings)}
+    model = load_model(reading.model)
+    journal = Journal(output, model.checksum(), overwrite)
+    shots = [
+        write_layers(
+            Shot(clip, model, camera, notify), [planned.pop(f.path) for f in clip.frames], journal
+        )
+        for clip in clips
+    ]
+    alone = photos.run(list(planned.values()), journal, reading.model, ray)
     for line in problems:
         report(line)
-    failed, done_before = len(problems), 0
-    quiet = len(planned) < 2 or None
-    for job, problem, skipped in tqdm(
-        outcomes, total=len(planned), unit="photo", disable=quiet, leave=False
-    ):
-        with tqdm.external_write_mode(sys.stderr):
-            if problem:
-                report(problem)
-            elif not skipped:
-                print(*job.outputs, sep="\n", flush=True)
-        failed, done_before = failed + bool(problem), done_before + skipped
-    if done_before:
-        report(f"skipped {done_before} of {len(planned)}: done already")
-    return int(failed > 0)
+    return int(bool(follow(chain(alone, *shots), len(found), "photo") or problems))
 
 
 def run(arguments: list[str]) -> int:

@@ -5,22 +5,22 @@ from typing import Annotated
 
 import tyro
 
-from unshade.cli.editing import PhotoInput, finish, open_input
-from unshade.cli.parsing import OutputFile, Reading, parse
+from unshade.cli.editing import Clips, EditInput, EditOutput, Subject
+from unshade.cli.parsing import Reading, parse
 
 
 def edit(
-    photo: PhotoInput,
+    photo: EditInput,
     recipe: Annotated[Path, tyro.conf.arg(metavar="RECIPE.json")],
     /,
-    output: OutputFile,
+    output: EditOutput,
     reading: Reading,
+    clips: Clips,
 ) -> int:
     """Apply a recipe.
 
     Args:
         recipe: From the studio, from --save-recipe, or your own.
-        output: The picture to write.
     """
     from unshade.edit.recipe import Recipe, beside
 
@@ -31,7 +31,7 @@ def edit(
         return named[-1]
 
     steps = Recipe.parse(recipe.read_bytes(), str(recipe), resolve)
-    return finish(open_input(photo, reading, output, named), steps, output)
+    return Subject(photo, reading, clips, output, named).finish(steps)
 
 
 def run(arguments: list[str]) -> int:

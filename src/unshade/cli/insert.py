@@ -5,17 +5,18 @@ from typing import Annotated
 
 import tyro
 
-from unshade.cli.editing import CORNERS, PhotoInput, SaveRecipe, finish, open_input, points
-from unshade.cli.parsing import OutputFile, Reading, parse
+from unshade.cli.editing import CORNERS, Clips, EditInput, EditOutput, SaveRecipe, Subject
+from unshade.cli.parsing import Reading, parse
 
 
 def insert(
-    photo: PhotoInput,
+    photo: EditInput,
     /,
-    output: OutputFile,
+    output: EditOutput,
     image: Path,
     corners: Annotated[str, tyro.conf.arg(metavar="X1,Y1,...,X4,Y4")],
     reading: Reading,
+    clips: Clips,
     occluder: Path | None = None,
     opacity: float = 1,
     save_recipe: SaveRecipe = None,
@@ -23,7 +24,6 @@ def insert(
     """Place a poster or logo on a surface, lit by the scene.
 
     Args:
-        output: The picture to write.
         image: The poster. Its alpha is kept.
         corners: Where its corners go, in pixels, clockwise from top left.
         occluder: An image that is white on whatever stands in front of it.
@@ -31,10 +31,10 @@ def insert(
     """
     from unshade import edit
 
-    layers = open_input(photo, reading, output, (image, occluder), save_recipe)
-    quad = points(corners, "--corners", CORNERS, layers)
+    subject = Subject(photo, reading, clips, output, (image, occluder), save_recipe)
+    quad = subject.points(corners, "--corners", CORNERS)
     step = edit.Insert(image=image, corners=quad, occluder=occluder, opacity=opacity)
-    return finish(layers, edit.Recipe(steps=[step]), output, save_recipe)
+    return subject.finish(edit.Recipe(steps=[step]))
 
 
 def run(arguments: list[str]) -> int:

@@ -4,14 +4,24 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import tyro
 
 from unshade.core.errors import UnshadeError
 
+if TYPE_CHECKING:
+    from unshade.io.spaces import Space
+
 Output = Annotated[Path, tyro.conf.arg(aliases=["-o"], metavar="DIR")]
 OutputFile = Annotated[Path, tyro.conf.arg(aliases=["-o"], metavar="FILE")]
+Camera = Annotated[
+    Literal["auto", "fixed", "moving", "separate"],
+    tyro.conf.arg(
+        help="fixed: frames share one albedo. moving: layers are steadied and edits are tracked. "
+        "separate: each frame stands alone."
+    ),
+]
 STYLE = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
 
 
@@ -26,6 +36,11 @@ class Reading:
     colorspace: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None
     """Take it in this space instead: srgb, display-p3, adobe-rgb, prophoto, pq, hlg, an ICC file,
     or a name from the ACES studio config, such as ACEScg."""
+
+    def space(self) -> "Space | None":
+        from unshade.io.photo import chosen_space
+
+        return chosen_space(self.linear, self.colorspace)
 
 
 def numbers(text: str, option: str, form: str) -> list[float]:

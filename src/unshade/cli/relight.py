@@ -5,18 +5,19 @@ from typing import Annotated, Any
 
 import tyro
 
-from unshade.cli.editing import PhotoInput, SaveRecipe, finish, open_input, points
-from unshade.cli.parsing import OutputFile, Reading, numbers, parse
+from unshade.cli.editing import Clips, EditInput, EditOutput, SaveRecipe, Subject
+from unshade.cli.parsing import Reading, numbers, parse
 from unshade.core.errors import UnshadeError
 
 Repeated = tyro.conf.UseAppendAction[tuple[str, ...]]
 
 
 def relight(
-    photo: PhotoInput,
+    photo: EditInput,
     /,
-    output: OutputFile,
+    output: EditOutput,
     reading: Reading,
+    clips: Clips,
     light: Annotated[Repeated, tyro.conf.arg(metavar="X,Y,Z")] = (),
     point: Annotated[Repeated, tyro.conf.arg(metavar="X,Y")] = (),
     spot: Annotated[Repeated, tyro.conf.arg(metavar="X,Y,TO_X,TO_Y")] = (),
@@ -39,7 +40,6 @@ def relight(
     """Add lights, or change the light that is there. For lights that differ, write a recipe.
 
     Args:
-        output: The picture to write.
         light: A distant light, by the direction towards it: x right, y up, z to the viewer.
         point: A lamp in front of this pixel.
         spot: A spotlight in front of one pixel, aimed at another.
@@ -71,17 +71,17 @@ def relight(
     for option, (_, amount) in amounts.items():
         if not 0 <= amount <= 1:
             raise UnshadeError(f"{option}: should be from 0 to 1, not {amount:g}")
-    layers = open_input(photo, reading, output, (environment, mask), save_recipe)
+    subject = Subject(photo, reading, clips, output, (environment, mask), save_recipe)
     lamp: dict[str, Any] = {"color": color, "kelvin": kelvin, "strength": strength, "gloss": gloss}
     lamp |= {} if softness is None else {"softness": softness}
     lights: list[Any] = [
         edit.DirectionalLight(direction=numbers(text, "--light", "X,Y,Z"), **lamp) for text in light
     ]
     lights += [
-        edit.PointLight(position=points(t, "--point", "X,Y", layers)[0], **lamp) for t in point
+        edit.PointLight(position=subject.points(t, "--point", "X,Y")[0], **lamp) for t in point
     ]
     for text in spot:
-        position, target = points(text, "--spot", "X,Y,TO_X,TO_Y", layers)
+        position, target = subject.points(text, "--spot", "X,Y,TO_X,TO_Y")
         lights.append(edit.SpotLight(position=position, target=target, **lamp))
     sky = environment and edit.Environment(
         image=environment, strength=strength, rotation=rotation, gloss=gloss
@@ -94,7 +94,7 @@ def relight(
         steps.append(edit.Relight(lights=lights, environment=sky, original=original, mask=within))
     if exposure:
         steps.append(edit.Exposure(stops=exposure, mask=within))
-    return finish(layers, edit.Recipe(steps=steps), output, save_recipe)
+    return subject.finish(edit.Recipe(steps=steps))
 
 
 def run(arguments: list[str]) -> int:

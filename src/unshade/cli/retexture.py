@@ -5,16 +5,17 @@ from typing import Annotated, Any
 
 import tyro
 
-from unshade.cli.editing import CORNERS, PhotoInput, SaveRecipe, finish, open_input, points
-from unshade.cli.parsing import OutputFile, Reading, parse
+from unshade.cli.editing import CORNERS, Clips, EditInput, EditOutput, SaveRecipe, Subject
+from unshade.cli.parsing import Reading, parse
 from unshade.core.errors import UnshadeError
 
 
 def retexture(
-    photo: PhotoInput,
+    photo: EditInput,
     /,
-    output: OutputFile,
+    output: EditOutput,
     reading: Reading,
+    clips: Clips,
     mask: Path | None = None,
     at: Annotated[str | None, tyro.conf.arg(metavar="X,Y")] = None,
     texture: Path | None = None,
@@ -29,7 +30,6 @@ def retexture(
     """Give a surface a new texture or colour, under the light that it had.
 
     Args:
-        output: The picture to write.
         mask: An image that is white on the surface.
         at: Or a pixel on the surface, to select it from.
         texture: A tile to lay on it.
@@ -47,17 +47,17 @@ def retexture(
         raise UnshadeError("give either --texture or --color")
     from unshade import edit
 
-    layers = open_input(photo, reading, output, (mask, texture), save_recipe)
-    surface = mask or edit.select(layers, points(at or "", "--at", "X,Y", layers)[0])
+    subject = Subject(photo, reading, clips, output, (mask, texture), save_recipe)
+    surface = mask or edit.select(subject.layers, subject.points(at or "", "--at", "X,Y")[0])
     step: Any
     if texture:
-        quad = corners and points(corners, "--corners", CORNERS, layers)
+        quad = corners and subject.points(corners, "--corners", CORNERS)
         step = edit.Retexture(
             mask=surface, texture=texture, size=size, angle=angle, corners=quad, gloss=gloss
         )
     else:
         step = edit.Recolor(mask=surface, color=color, grain=grain)
-    return finish(layers, edit.Recipe(steps=[step]), output, save_recipe)
+    return subject.finish(edit.Recipe(steps=[step]))
 
 
 def run(arguments: list[str]) -> int:

@@ -1,16 +1,17 @@
 """`unshade select`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import tyro
 
-from unshade.cli.editing import PhotoInput, open_input, points
+from unshade.cli.editing import open_still, points
 from unshade.cli.parsing import OutputFile, Reading, parse
 from unshade.core.errors import UnshadeError
 
 
 def select(
-    photo: PhotoInput,
+    photo: Annotated[Path, tyro.conf.arg(metavar="PHOTO")],
     /,
     output: OutputFile,
     at: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="X,Y")],
@@ -21,6 +22,7 @@ def select(
     """Make a mask of the surface at a pixel. The selection runs through shadows.
 
     Args:
+        photo: A photo, or a saved layer file.
         output: The mask to write, as PNG.
         at: A pixel on the surface. Give it again to add another.
         tolerance: From 0 to 1: how unlike that pixel the surface may get.
@@ -34,8 +36,8 @@ def select(
     from unshade.core.colour import quantise
     from unshade.io.writer import NOT_COLOUR, write_image
 
-    scene = edit.Scene(open_input(photo, reading, output))
-    places = [points(text, "--at", "X,Y", scene.layers)[0] for text in at]
+    scene = edit.Scene(open_still(photo, reading, output))
+    places = [points(text, "--at", "X,Y", scene.layers.image.shape)[0] for text in at]
     mask = np.max([edit.select(scene, place, tolerance, curved) for place in places], axis=0)
     write_image(output, quantise(mask[..., None], np.uint8), NOT_COLOUR)
     print(output)

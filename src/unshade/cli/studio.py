@@ -23,10 +23,9 @@ def studio(
         port: Without this, any free port is taken.
         no_browser: Only print the address.
     """
-    from unshade.io.photo import chosen_space
     from unshade.studio.server import serve
 
-    space = chosen_space(reading.linear, reading.colorspace)
+    space = reading.space()
     serve(photo, reading.model, space, port or 0, open_browser=not no_browser)
     return 0
 

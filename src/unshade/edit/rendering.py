@@ -26,6 +26,7 @@ GLIMPSE_PIXELS = 96 * 64
 OPERATIONS: dict[type, Callable[[Any, Stage], Operation]] = {
     steps.Recolor: surfaces.recolour,
     steps.Retexture: surfaces.retexture,
+    surfaces.LaidTexture: surfaces.retexture,
     steps.Insert: surfaces.insert,
     steps.Relight: lights.relight,
     steps.Exposure: tone.exposure,
@@ -53,10 +54,7 @@ class Edited(Photo):
 def render(layers: Decomposition | Scene, recipe: Recipe, pixels: int | None = None) -> Edited:
     """Apply a recipe. With `pixels`, render a draft no larger than that."""
     scene = layers if isinstance(layers, Scene) else Scene(layers)
-    for index, step in enumerate(recipe.steps):
-        for field, value in step:
-            if isinstance(value, Mask):
-                value.check_fits(scene.layers.image, f"steps[{index}].{field}")
+    check_masks(recipe, scene.layers)
     # Surfaces change first, because light falls on whatever is there.
     ordered = sorted(recipe.steps, key=lambda step: isinstance(step, steps.LightStep))
     planned: list[tuple[Operation, steps.AnyStep]] = []
@@ -83,6 +81,13 @@ def render(layers: Decomposition | Scene, recipe: Recipe, pixels: int | None = N
 
     for_each_band(result.shape[0], result.shape[1], fill)
     return Edited(result, source.alpha, source.profile, source.origin)
+
+
+def check_masks(recipe: Recipe, layers: Decomposition) -> None:
+    for index, step in enumerate(recipe.steps):
+        for field, value in step:
+            if isinstance(value, Mask):
+                value.check_fits(layers.image, f"steps[{index}].{field}")
 
 
 def _reach(step: steps.AnyStep, band: Band) -> Array | None:  # [h, W]

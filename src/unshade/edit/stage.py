@@ -15,5 +15,9 @@ class Stage(NamedTuple):
 
     @property
     def camera(self) -> Camera:
-        focal = focal_length(self.field_of_view) if self.field_of_view else None
-        return self.scene.once(estimate_camera, self.scene.overview, focal)
+        return camera_of(self.scene, self.field_of_view)
+
+
+def camera_of(scene: Scene, field_of_view: float | None) -> Camera:
+    focal = focal_length(field_of_view) if field_of_view else None
+    return scene.once(estimate_camera, scene.overview, focal)

@@ -1,6 +1,7 @@
 """Steps that give a surface a new albedo under the light that it had."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,12 +9,20 @@ from unshade.core.arrays import Array
 from unshade.edit.band import Band, Change, Operation, brightness, planes
 from unshade.edit.bare_light import bare_light
 from unshade.edit.fields import linear_colour
-from unshade.edit.planes import plane_of_corners, planes_of_normals, quad_to_square
+from unshade.edit.perspective import Camera
+from unshade.edit.planes import Plane, plane_of_corners, planes_of_normals, quad_to_square
 from unshade.edit.sampling import inside_share, project
+from unshade.edit.scene import Scene
 from unshade.edit.stage import Stage
 from unshade.edit.steps import Insert, Recolor, Retexture
 
 DARK = 0.02  # in albedo this low, grain is mostly noise
+
+
+class LaidTexture(Retexture):
+    """A retexture whose planes are settled, as they are on a clip by its first frame."""
+
+    planes: Any  # list[Plane]
 
 
 def recolour(step: Recolor, stage: Stage) -> Operation:
@@ -39,13 +48,17 @@ def recolour(step: Recolor, stage: Stage) -> Operation:
     return apply
 
 
+def planes_for(step: Retexture, scene: Scene, camera: Camera) -> list[Plane]:
+    if step.corners:
+        return [plane_of_corners(step.corners, camera)]
+    return scene.once(planes_of_normals, scene.overview, step.mask, camera)
+
+
 def retexture(step: Retexture, stage: Stage) -> Operation:
     scene, pyramid = stage.scene, step.texture.tiled
     light = scene.once(bare_light, scene.overview, step.mask)
-    if step.corners:
-        surfaces = [plane_of_corners(step.corners, stage.camera)]
-    else:
-        surfaces = scene.once(planes_of_normals, scene.overview, step.mask, stage.camera)
+    laid_already = isinstance(step, LaidTexture) and step.planes
+    surfaces = laid_already or planes_for(step, scene, stage.camera)
     cos, sin = (turn(math.radians(step.angle)) / step.size for turn in (math.cos, math.sin))
     to_tiles = np.diag([1, step.texture.aspect, 1]) @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]
 

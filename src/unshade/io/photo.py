@@ -48,13 +48,21 @@ def read_photo(source: PhotoSource, space: Space | None = None, name: str | None
     """`space` overrides what the source says of its colours. `name` is what errors call it."""
     name = name or describe(source)
     stored = decode(source, name)
+    if isinstance(source, np.ndarray) and space is None and _is_too_bright(stored.colour):
+        raise UnshadeError(
+            f"{name} goes above 1: scale sRGB floats to 0..1, or pass linear=True for HDR"
+        )
+    return to_photo(stored, space, name)
+
+
+def _is_too_bright(colour: Array) -> bool:
+    return colour.dtype.kind == "f" and bool((colour > 1.5).any())
+
+
+def to_photo(stored: Stored, space: Space | None, name: str) -> Photo:
     colour, alpha = stored.colour, stored.alpha
     if colour.dtype.kind == "f":  # renderers leave the odd NaN
         colour = np.nan_to_num(colour.astype(np.float32), copy=False, posinf=65504, neginf=0)
-        if isinstance(source, np.ndarray) and space is None and (colour > 1.5).any():
-            raise UnshadeError(
-                f"{name} goes above 1: scale sRGB floats to 0..1, or pass linear=True for HDR"
-            )
     if alpha is not None:
         alpha = np.nan_to_num(to_unit(alpha)).clip(0, 1)
         if stored.premultiplied and not alpha.any() and colour.any():

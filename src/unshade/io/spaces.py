@@ -11,7 +11,13 @@ import numpy as np
 import OpenImageIO as oiio
 
 from unshade.core.arrays import Array
-from unshade.core.colour import XYZ_TO_REC709, decode_srgb, to_unit
+from unshade.core.colour import (
+    XYZ_TO_REC709,
+    clip_keeping_hue,
+    decode_srgb,
+    linear_to_srgb,
+    to_unit,
+)
 from unshade.core.errors import UnshadeError
 from unshade.io.profiles import (
     ADOBE_GAMMA,
@@ -135,6 +141,18 @@ def linearise(colour: Array, space: Space) -> Linearised:  # [H, W, 1, 3 or 4] a
     if space.curve is None:
         return Linearised(decode_srgb(colour))
     return Linearised(np.maximum(to_unit(colour), 0) ** np.float32(space.curve))
+
+
+def to_display(linear: Array, space: Space) -> Array:  # [H, W, 3] -> the same, in 0..1
+    """The way back from `linearise`, for a result of `from_cicp`."""
+    matrix = _primaries(space.primaries)
+    own = linear if matrix is None else cv2.transform(linear, np.linalg.inv(matrix))
+    if isinstance(space.curve, str):
+        return _by_name(
+            own.clip(0) * HDR_WHITE, "lin_rec2020_scene", f"{space.curve}_rec2020_display"
+        )
+    own = clip_keeping_hue(own)
+    return linear_to_srgb(own) if space.curve is None else own ** np.float32(1 / space.curve)
 
 
 def _through(linear: Array, matrix: Array | None) -> Linearised:

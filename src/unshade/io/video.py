@@ -1,0 +1,119 @@
+"""Reads a video's frames as photos, through PyAV."""
+
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import ColorRange, Colorspace, Interpolation
+
+from unshade.core.errors import UnshadeError
+from unshade.io.decoders.stored import Stored, split_alpha
+from unshade.io.photo import Photo, to_photo
+from unshade.io.reader import check_size, first_bytes
+from unshade.io.spaces import Space, from_cicp
+
+# Playlists are left out, because they would open other files and addresses.
+OPENING = {
+    "format_whitelist": "mov,matroska,avi,mxf,mpegts,mpeg,ogg,asf,flv",
+    "protocol_whitelist": "file",
+}
+EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+MATRICES = {1: Colorspace.ITU709, 5: Colorspace.ITU601, 6: Colorspace.ITU601, 9: Colorspace.BT2020}
+
+
+class Coding(NamedTuple):
+    """How a video holds its pictures. Colour codes are H.273's."""
+
+    matrix: Colorspace = Colorspace.ITU709
+    primaries: int = 1
+    transfer: int = 1
+    full_range: bool = False
+    deep: bool = False
+    rotation: int = 0  # degrees counter-clockwise, from stored to upright
+
+    @property
+    def space(self) -> Space:
+        return from_cicp(self.primaries, self.transfer)
+
+    @property
+    def range(self) -> ColorRange:
+        return ColorRange.JPEG if self.full_range else ColorRange.MPEG
+
+
+def coding_of(frame: av.VideoFrame) -> Coding:
+    # Players take an untagged picture's matrix from its size.
+    usual = Colorspace.ITU709 if min(frame.width, frame.height) > 576 else Colorspace.ITU601
+    return Coding(
+        MATRICES.get(frame.colorspace, usual),
+        frame.color_primaries,
+        frame.color_trc,
+        frame.color_range == ColorRange.JPEG and not frame.format.is_rgb,
+        frame.format.components[0].bits > 8,
+        90 * round(frame.rotation / 90),
+    )
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[InputContainer]:
+    first_bytes(path, str(path))
+    try:
+        with av.open(str(path.absolute()), container_options=OPENING) as container:
+            if not container.streams.video:
+                raise UnshadeError(f"{path}: holds no video")
+            stream = container.streams.video[0]
+            check_size(stream.codec_context.height, stream.codec_context.width, str(path))
+            yield container
+    except av.FFmpegError as error:
+        raise UnshadeError(f"{path}: not a whole video ({error.strerror})") from error
+
+
+def survey(path: Path) -> tuple[list[int | None], Coding]:
+    """Each frame's time stamp, and the first one's coding. All are decoded, to find damage."""
+    stamps: list[int | None] = []
+    coding, packets, end = None, 0, 0.0
+    with open_video(path) as container:
+        stream = container.streams.video[0]
+        for packet in container.demux():
+            if packet.pts is not None and packet.time_base:
+                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is not stream:
+                continue
+            packets += packet.size > 0
+            for frame in stream.decode(packet):
+                coding = coding or coding_of(frame)
+                stamps.append(frame.pts)
+        # Matroska has no table of frames, but it states its length.
+        short = (
+            "matroska" in container.format.name
+            and end + 1 < (container.duration or 0) / av.time_base
+        )
+        if coding is None or short or packets < len(stream.index_entries):
+            raise UnshadeError(f"{path}: cut off after {len(stamps)} frames")
+    return stamps, coding
+
+
+def read_frames(
+    path: Path, wanted: Container[int], space: Space | None
+) -> Iterator[tuple[int, Photo]]:
+    with open_video(path) as container:
+        stream = container.streams.video[0]
+        tags = {"PixelAspectRatio": float(stream.sample_aspect_ratio or 1)}
+        for index, frame in enumerate(container.decode(stream)):
+            if index in wanted:
+                coding = coding_of(frame)
+                alpha = any(component.is_alpha for component in frame.format.components)
+                layout = (("rgb24", "rgba"), ("rgb48le", "rgba64le"))[coding.deep][alpha]
+                pixels = frame.to_ndarray(
+                    format=layout,
+                    src_colorspace=coding.matrix,
+                    src_color_range=coding.range,
+                    dst_color_range=ColorRange.JPEG,
+                    interpolation=EXACT,
+                )
+                upright = np.rot90(pixels, coding.rotation // 90)
+                stored = Stored(*split_alpha(upright), space=coding.space, tags=tags)
+                yield index, to_photo(stored, space, str(path))

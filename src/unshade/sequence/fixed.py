@@ -1,0 +1,114 @@
+"""A fixed camera: one albedo and one set of normals from many frames, and a shading for each."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.bands import for_each_band
+from unshade.core.colour import luminance
+from unshade.core.decomposition import Decomposition
+from unshade.core.geometry import normalise
+from unshade.core.resample import enlarged_rows, resize
+from unshade.edit.filters import blur
+from unshade.io.photo import Photo
+from unshade.models.base import Model
+from unshade.pipeline import Estimate, complete, estimate
+from unshade.sequence.passers import in_front
+
+DARK = 0.02  # in albedo this low, a quotient is mostly noise
+AGREEMENT = 0.15  # in log albedo: frames further than this from the rest count for less
+# Powers of that distance's weight, round by round: first towards the median, then past outliers.
+STRICTNESS = (0.5, 0.5, 0.5, 1, 1)
+
+
+class FixedCamera:
+    warm_up = 0
+
+    def __init__(self, samples: Callable[[], Iterator[tuple[int, Photo]]], model: Model) -> None:
+        """`samples` reads frames from all over the clip. It is called twice."""
+        self.model = model
+        self.estimates = {index: estimate(photo, model) for index, photo in samples()}
+        self.log_albedo, weights = _consensus(list(self.estimates.values()))
+        pairs = zip(self.estimates.values(), weights, strict=True)
+        self.small_normals = normalise(np.asarray(sum(e.normals * w[..., None] for e, w in pairs)))
+        small_albedo = np.exp(self.log_albedo) - DARK
+        self.small_albedo = small_albedo.clip(1e-4, 1)
+
+        # Each frame lends its fine detail where it is well lit and nothing stands in the way.
+        for turn, ((index, photo), weight) in enumerate(zip(samples(), weights, strict=True)):
+            own = self.estimates[index]
+            shading = own.shading * own.albedo / self.small_albedo
+            shared = own._replace(
+                albedo=self.small_albedo, shading=shading, normals=self.small_normals
+            )
+            layers = complete(photo, shared)
+            if not turn:
+                self.albedo, self.normals = (np.zeros_like(layers.albedo) for _ in range(2))
+            share = resize(weight, *layers.albedo.shape[:2])[..., None]
+            self.albedo += share * layers.albedo
+            self.normals += share * layers.normals
+        self.albedo, self.normals = self.albedo.clip(0, 1), normalise(self.normals)
+
+    def split(self, index: int, photo: Photo) -> tuple[Decomposition, Array | None]:
+        """The frame's layers, and the cover [h, w] of whatever is passing through it."""
+        small = self.estimates.get(index) or estimate(photo, self.model)
+        own, (height, width) = complete(photo, small), photo.linear.shape[:2]
+        log_albedo, trust = np.log(small.albedo + DARK), _trust(small)
+        change = log_albedo - self.log_albedo
+        cover = in_front(change - _typical(change, trust), small.normals, self.small_normals, trust)
+        soft = blur(small.albedo * small.shading, 2) / blur(self.small_albedo, 2)
+        albedo, normals = (self.albedo.copy(), self.normals.copy())
+        shading = np.empty_like(own.shading)
+
+        def fill(rows: slice) -> None:
+            matte = own.albedo[rows] * own.shading[rows]  # without highlights, and not clipped
+            steadied = DARK * enlarged_rows(soft, rows, height, width)
+            shading[rows] = (matte + steadied) / (albedo[rows] + DARK)
+            if cover is not None:
+                share = enlarged_rows(cover, rows, height, width)[..., None]
+                for layer, its in (
+                    (albedo, own.albedo),
+                    (shading, own.shading),
+                    (normals, own.normals),
+                ):
+                    layer[rows] += share * (its[rows] - layer[rows])
+                normals[rows] = np.where(share > 0, normalise(normals[rows]), normals[rows])
+
+        for_each_band(height, width, fill)
+        return replace(own, albedo=albedo, shading=shading, normals=normals), cover
+
+
+def _trust(small: Estimate) -> Array:  # [h, w]
+    """Low where the frame is too dark or too bright to show a surface's colour."""
+    level = blur(luminance(small.photo).clip(0) / small.white, 1.5)
+    clipped = ((small.photo.max(axis=2) / small.white - 0.9) / 0.08).clip(0, 1)
+    return level / (level + 0.02) * (1 - 0.9 * clipped) + 1e-4
+
+
+def _typical(change: Array, weights: Array) -> Array:  # [h, w, 3], [h, w] -> [3]
+    """A frame's own gain and cast, which a model cannot tell from the light's."""
+    values, shares = change[::6, ::6].reshape(-1, 3), weights[::6, ::6].ravel()
+    return np.quantile(values, 0.5, axis=0, weights=shares, method="inverted_cdf")
+
+
+def _consensus(frames: Sequence[Estimate]) -> tuple[Array, Array]:
+    """The log albedo that the frames agree on, and each one's share in it [N, h, w]."""
+    logs = [np.log(frame.albedo + DARK) for frame in frames]
+    trusts = np.array([_trust(frame) for frame in frames])
+
+    def mean(weights: Array) -> Array:
+        parts = (cv2.merge([w] * 3) * log for w, log in zip(weights, logs, strict=True))
+        return np.asarray(sum(parts))
+
+    weights = trusts / trusts.sum(axis=0)
+    for power in STRICTNESS:
+        shared = mean(weights)
+        for log, trust, weight in zip(logs, trusts, weights, strict=True):
+            log -= _typical(log - shared, trust)  # noqa: PLW2901
+            distance = blur(cv2.transform((log - shared) ** 2, np.full((1, 3), 1 / 3)), 1.5)
+            weight[...] = trust / (1 + distance / AGREEMENT**2) ** power
+        weights /= weights.sum(axis=0)
+    return mean(weights), weights

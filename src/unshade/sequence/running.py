@@ -1,0 +1,72 @@
+"""Makes a clip's files, going on from wherever an earlier run stopped."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from unshade.batch.jobs import Job
+from unshade.batch.journal import Entry, Journal, Receipt, Work
+from unshade.batch.steps import Outcome, failure, write_outputs
+from unshade.core.decomposition import Decomposition
+from unshade.core.errors import UnshadeError
+from unshade.io.atomic import remove_leftovers
+from unshade.sequence.shot import Shot
+
+Made = TypeVar("Made")
+AnyJob = TypeVar("AnyJob", bound=Work)
+
+
+def run_frames(
+    shot: Shot,
+    jobs: Sequence[AnyJob],  # one for each frame
+    journal: Journal,
+    make: Callable[[Collection[int]], Iterator[tuple[int, Made | UnshadeError]]],
+    write: Callable[[AnyJob, Made], list[Receipt]],
+) -> Iterator[Outcome]:
+    remove_leftovers(output for job in jobs for output in job.outputs)
+    contents = shot.clip.digests()
+    # A frame's result depends on the other frames too.
+    context = hashlib.sha256(f"{shot.asked}{contents}".encode()).hexdigest()
+    todo: dict[int, Entry] = {}
+    for index, (job, content) in enumerate(zip(jobs, contents, strict=True)):
+        try:
+            if entry := journal.begin(job, content, context):
+                todo[index] = entry
+            else:
+                yield Outcome(job, skipped=True)
+        except (UnshadeError, OSError) as error:
+            yield failure(job, error)
+    for index, made in ahead(make(todo)) if todo else ():
+        try:
+            if isinstance(made, UnshadeError):
+                raise made
+            journal.replacing(jobs[index], todo[index])
+            journal.finish(jobs[index], todo[index], write(jobs[index], made))
+        except (UnshadeError, OSError) as error:
+            yield failure(jobs[index], error)
+        else:
+            yield Outcome(jobs[index])
+
+
+def write_layers(shot: Shot, jobs: Sequence[Job], journal: Journal) -> Iterator[Outcome]:
+    def make(todo: Collection[int]) -> Iterator[tuple[int, Decomposition | UnshadeError]]:
+        for index, photo, layers, _ in shot.moments(todo):
+            made = photo if isinstance(photo, UnshadeError) else layers
+            assert made
+            yield index, made
+
+    try:
+        yield from run_frames(shot, jobs, journal, make, write_outputs)
+    except UnshadeError as error:  # the other inputs may still do
+        yield failure(jobs[0], error)
+
+
+def ahead(items: Iterator[Made]) -> Iterator[Made]:
+    """Makes the next item while the caller writes this one."""
+    item = next(items, None)  # the long analysis is in this thread, where Ctrl-C reaches it
+    with ThreadPoolExecutor(1) as maker:
+        while item is not None:
+            coming = maker.submit(next, items, None)
+            yield item
+            item = coming.result()

@@ -1,0 +1,156 @@
+"""Clips as files: names, gaps, reruns and guards."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import files_in
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import unshade
+from unshade.cli.main import main
+from unshade.edit import Insert
+from unshade.io.photo import read_photo
+from unshade.sequence import editing, names
+
+
+@pytest.fixture
+def frames(pixels, tmp_path, monkeypatch):
+    """Writes a time-lapse that dims frame by frame."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(*files):
+        for index, name in enumerate(files):
+            Path(name).parent.mkdir(exist_ok=True)
+            Image.fromarray((pixels * 0.95**index).astype(np.uint8)).save(name)
+
+    return write
+
+
+def brighten(source, output, *options):
+    return main(["relight", source, "-o", output, "--exposure", "0.5", *options])
+
+
+@pytest.mark.parametrize("token", ["%04d", "####", "$F4"])
+def test_a_pattern_keeps_names_and_reports_gaps(frames, token, capsys):
+    frames("in/sh[1]_v2.0998.png", "in/sh[1]_v2.0999.png", "in/sh[1]_v2.1002.png", "in/b.0001.png")
+    assert brighten(f"in/sh[1]_v2.{token}.png", "out") == 0
+    assert files_in(Path("out")) == [f"sh[1]_v2.{n}.png" for n in ("0998", "0999", "1002")]
+    assert "missing: 1000-1001" in capsys.readouterr().err
+
+
+@given(st.sets(st.integers(0, 30), min_size=1, max_size=5))
+def test_gaps_are_the_missing_numbers(numbers):
+    runs = [run.split("-") for run in names.gaps(sorted(numbers)).split(", ") if run]
+    missing = {n for run in runs for n in range(int(run[0]), int(run[-1]) + 1)}
+    assert missing == set(range(min(numbers), max(numbers))) - numbers
+
+
+def test_frames_go_in_the_order_of_their_numbers_and_keep_them(frames):
+    frames("in/f9.png", "in/f10.png", "in/f11.png")
+    assert unshade.Clip("in").names == ["f9.png", "f10.png", "f11.png"]
+    assert brighten("in", "out/lit.%03d.jpg") == 0
+    assert files_in(Path("out")) == ["lit.009.jpg", "lit.010.jpg", "lit.011.jpg"]
+
+
+def test_a_file_whose_name_looks_like_a_pattern_is_a_photo(frames):
+    frames("room #2.png")
+    assert brighten("room #2.png", "lit.png") == 0
+    assert Path("lit.png").is_file()
+
+
+@pytest.mark.parametrize("camera", ["fixed", "moving", "separate"])
+def test_an_empty_recipe_returns_every_frame(frames, camera):
+    frames("in/1.png", "in/2.png", "in/3.png")
+    for path in unshade.Clip("in", camera=camera).edit(unshade.Recipe(), "out"):
+        assert np.array_equal(read_photo(path).linear, read_photo(f"in/{path.name}").linear)
+
+
+@pytest.mark.parametrize("camera", ["fixed", "moving"])
+def test_an_interrupted_edit_goes_on_to_the_same_frames(frames, camera, monkeypatch, capsys):
+    frames(*(f"in/{n}.png" for n in range(5)))
+    command = ["insert", "in", "--image", "in/0.png", "--corners", "9,9,50,9,50,40,9,40"]
+    command += ["--camera", camera, "-o"]
+    assert main([*command, "whole"]) == 0
+
+    def stop_at_third(path):
+        if path.name == "2.png":  # written, but not yet recorded
+            raise KeyboardInterrupt
+        return receipt_of(path)
+
+    receipt_of = editing.receipt_of
+    with monkeypatch.context() as patch:
+        patch.setattr(editing, "receipt_of", stop_at_third)
+        assert main([*command, "out"]) == 130
+    assert main([*command, "out"]) == 0
+    assert "skipped 2 of 5" in capsys.readouterr().err
+    for name in files_in(Path("whole")):
+        assert Path("out", name).read_bytes() == Path("whole", name).read_bytes()
+    assert main([*command, "out", "--opacity", "0.5"]) == 0
+    assert "skipped" not in capsys.readouterr().err
+
+
+def test_a_bad_frame_and_one_of_another_size_are_named_and_the_rest_go_on(frames, capsys):
+    frames(*(f"in/{n}.png" for n in range(4)))
+    Path("in/0.png").write_bytes(Path("in/0.png").read_bytes()[:200])
+    Image.open("in/2.png").resize((48, 32)).save("in/2.png")
+    assert brighten("in", "out") == 1
+    said = capsys.readouterr().err
+    assert "0.png: cut off" in said
+    assert "size changes to 48 x 32 at 2.png" in said
+    assert files_in(Path("out")) == ["1.png", "2.png", "3.png"]
+    assert brighten("in", "out.mp4") == 1
+    assert not Path("out.mp4").exists()
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [("in", "one of the inputs"), ("in/#.png", "one of the inputs"), ("a.png", "goes to a folder")],
+)
+def test_frames_are_never_replaced(frames, output, cause, capsys):
+    frames("in/1.png", "in/2.png")
+    before = Path("in/1.png").read_bytes()
+    assert brighten("in", output, "--overwrite") == 1
+    assert cause in capsys.readouterr().err
+    assert Path("in/1.png").read_bytes() == before
+
+
+def test_a_users_file_in_the_way_is_kept(frames):
+    frames("in/1.png", "in/2.png", "out/2.png")
+    before = Path("out/2.png").read_bytes()
+    assert brighten("in", "out") == 1
+    assert Path("out/2.png").read_bytes() == before
+    assert brighten("in", "out", "--overwrite") == 0
+
+
+def test_a_numbered_folder_is_a_clip_only_if_it_shows_one_shot(frames, example, capsys):
+    frames(*(f"lapse/IMG_{n}.png" for n in range(8)))
+    Path("album").mkdir()
+    for n in range(8):
+        Image.open(example).rotate(45 * n).resize((96, 64)).save(f"album/IMG_{n}.png")
+    assert main(["decompose", "lapse", "album", "-o", "out", "--format", "npz"]) == 0
+    assert capsys.readouterr().err.count("taken as one shot from a fixed camera") == 1
+    first, last = (unshade.load(f"out/lapse/IMG_{n}.npz") for n in (0, 7))
+    assert np.median(np.abs(first.albedo - last.albedo)) == 0
+    alone = unshade.decompose("album/IMG_3.png")
+    assert np.array_equal(unshade.load("out/album/IMG_3.npz").albedo, alone.albedo)
+
+    assert (
+        main(["decompose", "lapse", "-o", "each", "--format", "npz", "--camera", "separate"]) == 0
+    )
+    alone = unshade.decompose("lapse/IMG_3.png")
+    assert np.array_equal(unshade.load("each/IMG_3.npz").albedo, alone.albedo)
+
+
+@pytest.mark.parametrize("camera", ["auto", "fixed", "moving"])
+@pytest.mark.parametrize("size", [(1, 1), (40, 30)])
+def test_black_and_tiny_frames_work(tmp_path, camera, size):
+    for n in range(2):
+        Image.new("RGB", size).save(tmp_path / f"{n}.png")
+    corners = [(0.2, 0.2), (0.8, 0.2), (0.8, 0.8), (0.2, 0.8)]
+    poster = Insert(image=np.ones((2, 2, 3)), corners=corners)
+    clip = unshade.Clip(tmp_path, camera=camera)
+    assert all(np.isfinite(layers.shading).all() for layers in clip.decompose())
+    assert len(clip.edit(unshade.Recipe(steps=[poster]), tmp_path / "out")) == 2

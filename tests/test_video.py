@@ -1,0 +1,148 @@
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+import unshade
+from unshade.cli.main import main
+from unshade.core.colour import linear_to_srgb
+from unshade.sequence.clips import open_clip
+
+NOTHING = unshade.Recipe()
+STAMPS = [0, 40, 80, 200, 240, 400]  # milliseconds, at a changing rate
+
+
+@pytest.fixture
+def video(pixels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    soft = np.asarray(Image.fromarray(pixels).resize((24, 16)).resize((96, 64), Image.BICUBIC))
+
+    def write(name, codec="libx264", layout="yuv420p", sound="aac", rotation=0, tags=(1, 1, 1)):
+        with av.open(name, "w") as file:
+            stream = file.add_stream(codec, 25, time_base=Fraction(1, 1000))
+            context = stream.codec_context
+            context.width, context.height, context.pix_fmt = 96, 64, layout
+            context.colorspace, context.color_primaries, context.color_trc = tags
+            context.options = {} if codec == "prores_ks" else {"qp": "2"}
+            stream.set_display_rotation(rotation)
+            track = sound and file.add_stream(sound, 48_000, layout="mono")
+            for stamp in STAMPS:
+                frame = av.VideoFrame.from_ndarray(soft, "rgb24")
+                frame = frame.reformat(format=layout, dst_colorspace=tags[0], dst_color_range=1)
+                frame.pts, frame.time_base = stamp, Fraction(1, 1000)
+                file.mux(stream.encode(frame))
+            file.mux(stream.encode())
+            if track:
+                tone = (9000 * np.sin(np.arange(24_000) / 20)).astype(np.int16)
+                samples = av.AudioFrame.from_ndarray(tone[None], "s16", "mono")
+                samples.sample_rate, samples.pts = 48_000, 0
+                file.mux(track.encode(samples) + track.encode())
+        return name
+
+    write.pixels = soft
+    return write
+
+
+def pictures(name):
+    clip = open_clip(Path(name))
+    return np.array([linear_to_srgb(p.linear) for _, p in clip.read(range(len(clip.frames)))])
+
+
+def frames(name):
+    with av.open(name) as file:
+        return list(file.decode(video=0))
+
+
+def sound(name):
+    with av.open(name) as file:
+        return [bytes(packet) for packet in file.demux(audio=0)]
+
+
+@pytest.mark.parametrize("rotation", [0, 90, -90, 180])
+def test_an_empty_edit_keeps_picture_timing_rotation_and_sound(video, rotation):
+    source = video("ä clip.mp4", rotation=rotation)
+    assert np.abs(255 * pictures(source)[0] - np.rot90(video.pixels, rotation // 90)).mean() < 2
+    assert unshade.Clip(source).edit(NOTHING, "out.mp4") == [Path("out.mp4")]
+    assert [round(1000 * frame.time) for frame in frames("out.mp4")] == STAMPS
+    assert frames("out.mp4")[0].rotation % 360 == rotation % 360
+    assert np.abs(pictures("out.mp4") - pictures(source)).mean() < 0.01
+    assert np.abs((pictures("out.mp4") - pictures(source)).mean(axis=(0, 1, 2))).max() < 0.002
+    assert sound("out.mp4") == sound(source)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "output"),
+    [
+        ("sd.mkv", {"tags": (6, 6, 6)}, "out.mov"),
+        ("phone.mov", {"codec": "libx265", "layout": "yuv420p10le", "tags": (9, 9, 18)}, "out.mp4"),
+        ("pq.mp4", {"codec": "libx265", "layout": "yuv420p10le", "tags": (9, 9, 16)}, "out.mkv"),
+        ("cut.mov", {"codec": "prores_ks", "layout": "yuv422p10le", "sound": "pcm_s16le"}, "o.mov"),
+        ("web.mp4", {}, "out.webm"),
+    ],
+)
+def test_colour_and_sound_survive_other_codings(video, source, options, output):
+    unshade.Clip(video(source, **options)).edit(NOTHING, output)
+    before, after = frames(source)[0], frames(output)[0]
+    assert (after.color_trc, after.color_primaries) == (before.color_trc, before.color_primaries)
+    assert after.format.components[0].bits == before.format.components[0].bits
+    a, b = (frame.to_ndarray(format="rgb24").astype(float) for frame in (before, after))
+    assert np.abs(a - b).mean() < 2.5
+    with av.open(output) as file:
+        assert 0.48 < sum(f.samples / f.sample_rate for f in file.decode(audio=0)) < 0.56
+
+
+def test_a_video_becomes_numbered_layers_and_frames(video):
+    assert main(["decompose", video("a.mp4", sound=None), "-o", "layers", "--format", "npz"]) == 0
+    assert sorted(p.name for p in Path("layers").glob("*.npz")) == [
+        f"a.000{n}.npz" for n in range(1, 7)
+    ]
+    assert unshade.Clip("a.mp4").edit(NOTHING, "out")[-1] == Path("out/a.0006.png")
+
+
+@pytest.mark.parametrize(
+    ("fps", "rate"), [(None, 24), (12.5, 12.5), (23.976, Fraction(24000, 1001))]
+)
+def test_frames_of_odd_size_become_a_video(pixels, tmp_path, fps, rate):
+    for number in range(3):
+        Image.fromarray(pixels[:45, :61]).save(tmp_path / f"{number}.png")
+    unshade.Clip(tmp_path).edit(NOTHING, tmp_path / "out.mp4", fps=fps)
+    made = frames(tmp_path / "out.mp4")
+    assert (len(made), made[0].width, made[0].height) == (3, 61, 45)
+    assert made[2].time == pytest.approx(2 / rate)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_cut_off_video_is_refused(rng, tmp_path, monkeypatch, name, capsys):
+    monkeypatch.chdir(tmp_path)
+    with av.open(name, "w", options={"movflags": "faststart"} if "mp4" in name else {}) as file:
+        stream = file.add_stream("libx264", 5, width=32, height=32)
+        for noise in rng.integers(0, 256, (40, 32, 32, 3), np.uint8):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(noise, "rgb24")))
+        file.mux(stream.encode())
+    assert len(unshade.Clip(name).names) == 40
+    whole = Path(name).read_bytes()
+    Path(name).write_bytes(whole[: len(whole) * 2 // 3])
+    assert main(["relight", name, "-o", "out.mp4", "--exposure", "1"]) == 1
+    assert name in capsys.readouterr().err
+    assert not Path("out.mp4").exists()
+
+
+def test_a_playlist_opens_no_other_file(video):
+    Path("list.mp4").write_text(f"ffconcat version 1.0\nfile {video('other.mp4')}\n")
+    with pytest.raises(unshade.UnshadeError, match=r"list\.mp4: not a whole video"):
+        unshade.Clip("list.mp4")
+
+
+def test_a_video_is_never_its_own_output(video):
+    before = Path(video("a.mp4")).read_bytes()
+    with pytest.raises(unshade.UnshadeError, match="is one of the inputs"):
+        unshade.Clip("a.mp4").edit(NOTHING, "./a.mp4", overwrite=True)
+    assert Path("a.mp4").read_bytes() == before
+
+
+def test_a_phone_clip_is_read_upright(shared):
+    clip = open_clip(shared / "data/formats/video/rotated.mp4")
+    assert (len(clip.frames), next(clip.read([0]))[1].linear.shape) == (39, (1280, 720, 3))
