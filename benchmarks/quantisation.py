@@ -3,14 +3,14 @@
 python benchmarks/quantisation.py FOLDER... [--run RUN]
 """
 
+from functools import partial
 from pathlib import Path
 
 import torch
 import tyro
 
-import unshade
 from unshade.core.arrays import Array
-from unshade.evaluate.predictions import layers_of
+from unshade.evaluate.predictions import run_model
 from unshade.evaluate.scoring import evaluate
 from unshade.models.base import Model, Prediction
 from unshade.models.joint import PACKAGED, JointModel
@@ -38,7 +38,7 @@ class TorchOriginal(JointModel):
 
 
 def scores(folder: Path, model: Model) -> dict[str, float]:
-    return evaluate(folder, lambda image: layers_of(unshade.decompose(image, model))).summary
+    return evaluate(folder, partial(run_model, model)).summary
 
 
 def main(folders: tuple[Path, ...], /, run: Path | None = None) -> None:

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +69,13 @@ def labelled(tmp_path_factory):
 
 
 @pytest.fixture
+def normals_only(labelled, tmp_path):
+    folder = tmp_path / "normals"
+    shutil.copytree(labelled, folder, ignore=shutil.ignore_patterns("*_albedo*", "*_shading*"))
+    return folder
+
+
+@pytest.fixture
 def photo(pixels, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
@@ -82,3 +90,13 @@ def photo(pixels, tmp_path, monkeypatch):
 def files_in(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and path.name != JOURNAL_NAME)
     return sorted(path.relative_to(folder).as_posix() for path in files)
+
+
+@pytest.fixture(scope="session")
+def narrow_base(tmp_path_factory):
+    from narrow_models import narrow_parts
+
+    folder = tmp_path_factory.mktemp("base")
+    for name, part in narrow_parts().items():
+        part.save_pretrained(folder / name)
+    return str(folder)

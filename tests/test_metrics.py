@@ -6,24 +6,32 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unshade.metrics.normals import AnglePool, angles
-from unshade.metrics.scale_invariant import grosse_lmse, lmse, mse
+from unshade.metrics.scale_invariant import dssim, grosse_lmse, lmse, mse, reconstruction_mse
 
 
 @pytest.mark.parametrize(
     ("seed", "size", "hole", "expected"),
     [
-        (0, (40, 60), False, (0.01310177, 0.01304845)),
-        (0, (40, 60), True, (0.01299554, 0.01188114)),
-        (1, (33, 47), False, (0.01314055, 0.01292386)),
+        (0, (40, 60), False, (0.01310177, 0.01304845, 0.04925964)),
+        (0, (40, 60), True, (0.01299554, 0.01188114, 0.04324343)),
+        (1, (33, 47), False, (0.01314055, 0.01292386, 0.05054604)),
     ],
 )
-def test_mse_and_lmse_known_answers(seed, size, hole, expected):
+def test_mse_lmse_and_dssim_known_answers(seed, size, hole, expected):
     r = np.random.RandomState(seed)
     truth = r.rand(3, *size).transpose(1, 2, 0)
     predicted, mask = 0.5 * truth + 0.2 * r.rand(3, *size).transpose(1, 2, 0), np.ones_like(truth)
     mask[:16, :20] = not hole
-    scores = mse(predicted, truth, mask), lmse(predicted, truth, mask)
+    scores = tuple(measure(predicted, truth, mask) for measure in (mse, lmse, dssim))
     assert scores == pytest.approx(expected, abs=1e-7)
+
+
+def test_reconstruction_known_answers():
+    albedo, shading, extra = np.random.RandomState(2).rand(3, 3, 8, 8).transpose(0, 2, 3, 1)
+    photo, mask = (1.5 * albedo * shading + 0.1 * extra).clip(0, 1), np.ones_like(albedo)
+    lights = shading, shading.mean(axis=2, keepdims=True)
+    scores = [reconstruction_mse(albedo, 1.5 * light, photo, mask) for light in lights]
+    assert scores == pytest.approx([0.00182714, 0.02811085], abs=1e-7)
 
 
 def test_a_black_prediction_gets_no_gain():

@@ -39,13 +39,6 @@ def no_export(monkeypatch):
     monkeypatch.setattr("unshade.train.joint_task.export_onnx", lambda *_: None)
 
 
-@pytest.fixture
-def normals_only(labelled, tmp_path):
-    folder = tmp_path / "normals"
-    shutil.copytree(labelled, folder, ignore=shutil.ignore_patterns("*_albedo*", "*_shading*"))
-    return folder
-
-
 def state_of(folder):
     return torch.load(folder / "checkpoint.pt", weights_only=True)
 
@@ -70,7 +63,7 @@ def test_the_export_matches_torch_at_any_aspect_ratio(finished, rng, size):
         expected = joint_weights.load(finished).network(
             torch.from_numpy(image).permute(2, 0, 1)[None]
         )
-    albedo, shading, normals = unshade.load_model(finished).predict(image)
+    albedo, shading, normals, _ = unshade.load_model(finished).predict(image)
     for ours, theirs in zip((np.log(albedo), np.log(shading), normals), expected, strict=True):
         assert np.abs(ours - theirs[0].permute(1, 2, 0).numpy()).mean() < 0.02
 

@@ -17,7 +17,7 @@ from unshade.io.layer_files import holds_layers, load
 from unshade.io.photo import Photo, PhotoSource, chosen_space, read_photo
 from unshade.io.spaces import Space
 from unshade.models.base import Model, Prediction
-from unshade.models.registry import load_model
+from unshade.models.registry import Choice, load_model
 
 BACKDROP = 0.3  # the grey, as a share of white, that a model sees behind transparent pixels
 BRIGHTEST_ALBEDO = 0.95
@@ -44,14 +44,14 @@ def decompose(
 
 
 def open_layers(
-    path: Path, model: str = "joint", space: Space | None = None, name: str | None = None
+    path: Path, model: Choice, space: Space | None = None, name: str | None = None
 ) -> Decomposition:
     """The layers in a saved layer file, or else those of the photo that the file holds."""
     if holds_layers(path):
         if space:
             raise UnshadeError(f"{path}: holds saved layers, whose colour space is settled")
         return load(path)
-    return decompose_photo(read_photo(path, space, name), load_model(model))
+    return decompose_photo(read_photo(path, space, name), model.load())
 
 
 class Estimate(NamedTuple):
@@ -62,6 +62,7 @@ class Estimate(NamedTuple):
     shading: Array
     normals: Array
     white: float  # the value that the model saw as white
+    uncertainty: Array | None
 
 
 def decompose_photo(source: Photo, model: Model) -> Decomposition:
@@ -77,18 +78,22 @@ def estimate(source: Photo, model: Model) -> Estimate:
     small_photo = shrink(source, small_size, white)
 
     predicted = model.predict(resize(small_photo / white, working_height, working_width).clip(0, 1))
-    if not all(np.isfinite(layer).all() for layer in predicted):
+    if not all(np.isfinite(layer).all() for layer in predicted[:3]):
         raise UnshadeError(f"the model {model.name} gave values that are not finite")
-    predicted = Prediction(*(resize(layer, *small_size) for layer in predicted))
+    predicted = Prediction(*(resize(x, *small_size) for x in predicted if x is not None))
     albedo, shading = _fit_to_photo(predicted, small_photo / white, source.origin.scene_referred)
-    return Estimate(small_photo, albedo, shading * white, predicted.normals, white)
+    return Estimate(
+        small_photo, albedo, shading * white, predicted.normals, white, predicted.uncertainty
+    )
 
 
 def complete(source: Photo, small: Estimate) -> Decomposition:
     """An estimate's layers at the photo's own size."""
-    layers = enlarge(_visible(source, small.white), *small)
+    layers = enlarge(_visible(source, small.white), *small[:5])
     origin = replace(source.origin, white=declared_white(small.white))
-    return Decomposition(source.linear, *layers, source.alpha, source.profile, origin)
+    size = source.linear.shape[:2]
+    uncertainty = None if small.uncertainty is None else resize(small.uncertainty, *size)
+    return Decomposition(source.linear, *layers, source.alpha, source.profile, origin, uncertainty)
 
 
 def declared_white(level: float) -> float:

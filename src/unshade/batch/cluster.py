@@ -14,18 +14,17 @@ from unshade.batch.steps import Outcome, failure, write_outputs
 from unshade.core.errors import UnshadeError
 from unshade.io.atomic import remove_leftovers
 from unshade.io.photo import read_photo
-from unshade.models.registry import MODELS, load_model
+from unshade.models.registry import Choice
 from unshade.pipeline import decompose_photo
 
 RETRIES = 3  # after a worker's death; a photo that kills four is reported
 
 
 def run_on_ray(
-    jobs: Sequence[Job], model: str, journal: Journal, address: str
+    jobs: Sequence[Job], model: Choice, journal: Journal, address: str
 ) -> Iterator[Outcome]:
     """Outcomes come as the jobs end. Only this process writes the journal."""
-    checksum = load_model(model).checksum()
-    model = model if model in MODELS else os.path.abspath(model)
+    checksum, model = model.load().checksum(), model.absolute()
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
@@ -70,11 +69,11 @@ def run_on_ray(
         remove_leftovers(output for job in jobs for output in job.outputs)
 
 
-def _work(job: Job, model_name: str, checksum: str) -> list[Receipt] | Outcome:
+def _work(job: Job, choice: Choice, checksum: str) -> list[Receipt] | Outcome:
     try:
-        model = load_model(model_name)  # cached, so once per worker process
+        model = choice.load()  # cached, so once per worker process
         if model.checksum() != checksum:
-            raise UnshadeError(f"{job.photo}: its worker has other weights for {model_name}")
+            raise UnshadeError(f"{job.photo}: its worker has other weights for {choice.name}")
         return write_outputs(job, decompose_photo(read_photo(job.photo, job.settings.space), model))
     except Exception as error:
         return failure(job, error)

@@ -8,15 +8,15 @@ from unshade.batch.local import run_locally
 from unshade.batch.steps import Outcome
 from unshade.core.errors import needs_extra
 from unshade.io.atomic import remove_leftovers
-from unshade.models.registry import load_model
+from unshade.models.registry import Choice
 
 
 def run(
-    jobs: Sequence[Job], journal: Journal, model: str, ray: str | None = None
+    jobs: Sequence[Job], journal: Journal, model: Choice, ray: str | None = None
 ) -> Iterator[Outcome]:
     remove_leftovers(output for job in jobs for output in job.outputs)
     if ray is None:
-        return run_locally(jobs, load_model(model), journal)
+        return run_locally(jobs, model.load(), journal)
     try:
         from unshade.batch.cluster import run_on_ray
     except ModuleNotFoundError as error:

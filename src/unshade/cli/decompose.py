@@ -41,7 +41,6 @@ def decompose(
     from unshade.batch import jobs, photos
     from unshade.batch.journal import Journal
     from unshade.io.layer_notes import SaveOptions
-    from unshade.models.registry import load_model
     from unshade.sequence.inputs import find_inputs
     from unshade.sequence.running import write_layers
     from unshade.sequence.shot import Shot
@@ -49,7 +48,7 @@ def decompose(
     settings = jobs.Settings(f".{format}", SaveOptions(normals, half), reading.space())
     found, clips, problems = find_inputs(inputs, output, camera, settings.space)
     planned = {job.photo: job for job in jobs.plan(found, output, settings)}
-    model = load_model(reading.model)
+    model = reading.choice().load()
     journal = Journal(output, model.checksum(), overwrite)
     shots = [
         write_layers(
@@ -57,7 +56,7 @@ def decompose(
         )
         for clip in clips
     ]
-    alone = photos.run(list(planned.values()), journal, reading.model, ray)
+    alone = photos.run(list(planned.values()), journal, reading.choice(), ray)
     for line in problems:
         report(line)
     return int(bool(follow(chain(alone, *shots), len(found), "photo") or problems))

@@ -68,14 +68,13 @@ class Subject:
         if not is_clip(source):
             self.shot, self._still = None, open_still(source, reading, output, inputs)
             return
-        from unshade.models.registry import load_model
         from unshade.sequence.clips import open_clip
         from unshade.sequence.editing import destinations
         from unshade.sequence.shot import Shot
 
         clip = open_clip(source, reading.space())
         destinations(clip, output, [path for path in inputs if path])
-        self.shot = Shot(clip, load_model(reading.model), clips.camera, notify)
+        self.shot = Shot(clip, reading.choice().load(), clips.camera, notify)
 
     @property
     def layers(self) -> "Decomposition":
@@ -118,7 +117,7 @@ def open_still(
             raise UnshadeError(f"{output}: is one of the inputs; choose another name")
     if is_ours(output):
         raise UnshadeError(f"{output}: holds saved layers; choose another name")
-    return open_layers(photo, reading.model, reading.space())
+    return open_layers(photo, reading.choice(), reading.space())
 
 
 def points(text: str, option: str, form: str, shape: tuple[int, ...]) -> list[tuple[float, float]]:

@@ -6,52 +6,50 @@ from typing import Annotated, Literal
 
 import tyro
 
-from unshade.cli.parsing import parse
+from unshade.cli.parsing import Reading, parse
 from unshade.core.errors import UnshadeError
 
 
 def evaluate(
     data: Annotated[Path, tyro.conf.arg(metavar="FOLDER")],
     /,
+    reading: Reading,
     output: Annotated[Path | None, tyro.conf.arg(aliases=["-o"], metavar="DIR")] = None,
-    model: str | None = None,
     predictions: Path | None = None,
     protocol: Literal["auto", "standard", "gallery", "mit"] = "auto",
+    raw: bool = False,
 ) -> int:
     """Score a model, or saved predictions, on labelled photos.
 
     Args:
-        data: A folder in the sample layout.
+        data: A folder in the sample layout, or of IIW, SAW, ARAP, MIT Intrinsic or a DSINE set.
         output: The folder for scores.json and sheet.jpg. Without this: eval/<FOLDER's name>.
-        model: joint, which is the default, or a folder written by `unshade train`.
         predictions: Score the layers saved in this folder instead of running a model.
-        protocol: auto takes mit or gallery for a folder of that name, and standard otherwise.
+        protocol: For the sample layout. auto takes mit or gallery for a folder of that name, and
+            standard otherwise.
+        raw: Score the model's own output, as papers do, before it is fitted to the photo.
     """
-    if model and predictions:
-        raise UnshadeError("give --model or --predictions, not both")
+    if predictions and (raw or reading != Reading()):
+        raise UnshadeError("give --model and its options or --predictions, not both")
     from unshade.evaluate import report, scoring
-    from unshade.evaluate.predictions import layers_of, read_prediction
-    from unshade.models.registry import load_model
-    from unshade.pipeline import decompose
+    from unshade.evaluate.predictions import read_prediction, run_model
 
     if predictions:
         subject = {"predictions": str(predictions)}
-        result = scoring.evaluate(data, partial(read_prediction, predictions), protocol)
+        result = scoring.evaluate(
+            data, lambda path, _: read_prediction(predictions, path), protocol
+        )
     else:
-        loaded = load_model(model or "joint")
-        subject = {"model": loaded.name, "sha256": loaded.checksum()}
-        result = scoring.evaluate(data, lambda image: layers_of(decompose(image, loaded)), protocol)
+        model = reading.choice().load()
+        subject = {"model": model.name, "sha256": model.checksum()}
+        subject["output"] = "raw" if raw else "fitted to the photo"
+        predict = partial(run_model, model, raw=raw, override=reading.space())
+        result = scoring.evaluate(data, predict, protocol)
     subject = {"data": str(data)} | subject
-    print(
-        *(f"{name}: {value}" for name, value in subject.items()),
-        "",
-        report.table(result),
-        "",
-        sep="\n",
-    )
-    print(
-        *report.write_report(result, output or Path("eval", data.resolve().name), subject), sep="\n"
-    )
+    print(*(f"{name}: {value}" for name, value in subject.items()), sep="\n")
+    print(f"\n{report.table(result)}\n")
+    folder = output or Path("eval", data.resolve().name)
+    print(*report.write_report(result, folder, subject), sep="\n")
     return 0
 
 

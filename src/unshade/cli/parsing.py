@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import tyro
 
 from unshade.core.errors import UnshadeError
+from unshade.models.options import ModelOptions
 
 if TYPE_CHECKING:
     from unshade.io.spaces import Space
+    from unshade.models.registry import Choice
 
 Output = Annotated[Path, tyro.conf.arg(aliases=["-o"], metavar="DIR")]
 OutputFile = Annotated[Path, tyro.conf.arg(aliases=["-o"], metavar="FILE")]
@@ -30,12 +32,19 @@ class Reading:
     """How a photo becomes layers."""
 
     model: str = "joint"
-    """joint, or a folder written by `unshade train`."""
+    """joint, diffusion, marigold, or a folder written by `unshade train`."""
     linear: bool = False
     """Take the photo as linear Rec.709, whatever its file says."""
     colorspace: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None
     """Take it in this space instead: srgb, display-p3, adobe-rgb, prophoto, pq, hlg, an ICC file,
     or a name from the ACES studio config, such as ACEScg."""
+
+    options: ModelOptions = field(default_factory=ModelOptions)
+
+    def choice(self) -> "Choice":
+        from unshade.models.registry import Choice
+
+        return Choice(self.model, self.options)
 
     def space(self) -> "Space | None":
         from unshade.io.photo import chosen_space

@@ -26,7 +26,7 @@ def studio(
     from unshade.studio.server import serve
 
     space = reading.space()
-    serve(photo, reading.model, space, port or 0, open_browser=not no_browser)
+    serve(photo, reading.choice(), space, port or 0, open_browser=not no_browser)
     return 0
 
 

@@ -21,6 +21,8 @@ class Decomposition:
     alpha: Array | None = None  # [H, W]; no layer is multiplied by it
     profile: bytes | None = None  # the ICC profile that the photo came with
     origin: Origin = field(default_factory=Origin)
+    # [H, W, 3] how far a diffusion model's samples of albedo, shading and normals differ
+    uncertainty: Array | None = None
 
     @cached_property
     def residual(self) -> Array:

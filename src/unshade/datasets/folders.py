@@ -1,6 +1,7 @@
 """Folders in the sample layout: `<id>_image.jpg` beside whichever labels it has."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def image_files(folder: Path) -> list[Path]:
 
 
 def sample_id(image: Path) -> str:
-    return image.stem[: -len("_image")]
+    return re.sub("(?i)_image$", "", image.stem)
 
 
 def label_files(image: Path, folder: Path | None = None) -> dict[str, Path]:
@@ -92,14 +93,16 @@ def write_sample(sample: Sample, folder: Path, identifier: str) -> None:
 
 
 class SampleFolder:
-    def __init__(self, images: list[Path]) -> None:
-        self.images = images
+    def __init__(
+        self, images: list[Path], read: Callable[[Path], Sample], layers: tuple[str, ...]
+    ) -> None:
+        self.images, self.read, self.layers = images, read, layers
 
     def __len__(self) -> int:
         return len(self.images)
 
     def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
-        sample = read_sample(self.images[index])
+        sample = self.read(self.images[index])
         height, width = sample.image.shape[:2]
         window = random_window((height, width), size, rng)
         layers: dict[str, Any] = {

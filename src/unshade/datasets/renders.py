@@ -13,7 +13,7 @@ from unshade.core.resample import resize
 from unshade.datasets import camera
 from unshade.datasets.dressing import choose_looks, dress
 from unshade.datasets.palette import light_colour
-from unshade.datasets.sample import Sample, Size, random_window
+from unshade.datasets.sample import LAYERS, Sample, Size, random_window
 from unshade.datasets.textures import TextureAtlas
 from unshade.datasets.views import LAMPS, SKY, SUN, VIEW_SUFFIX, Surface, View
 
@@ -33,6 +33,8 @@ def view_files(folder: Path) -> list[Path]:
 
 
 class Renders:
+    layers: tuple[str, ...] = LAYERS
+
     def __init__(self, files: list[Path], atlas: TextureAtlas) -> None:
         self.files, self.atlas = files, atlas
 

@@ -30,6 +30,8 @@ class Sample:
 
 
 class SampleSource(Protocol):
+    layers: tuple[str, ...]  # that it has labels for
+
     def __len__(self) -> int: ...
 
     def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:

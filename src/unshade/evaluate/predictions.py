@@ -7,20 +7,43 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
+from unshade.core.resample import resize
 from unshade.datasets.folders import label_files, read_labels, sample_id
 from unshade.datasets.sample import LAYERS
+from unshade.evaluate.suite import case_name
 from unshade.io.layer_files import is_ours, load, saved_paths
 from unshade.io.layer_notes import SaveOptions
-from unshade.io.npz_layers import read_arrays
+from unshade.io.npz_layers import read_arrays, read_npy
+from unshade.io.photo import read_photo
+from unshade.io.spaces import Space
+from unshade.models.base import Model, Prediction
+from unshade.pipeline import decompose_photo
+
+NPY_LETTERS = {"albedo": "r", "shading": "s", "normals": "n"}  # as IntrinsicDiffusion names them
 
 
-def layers_of(decomposition: Decomposition) -> dict[str, Array]:
+def layers_of(decomposition: Decomposition | Prediction) -> dict[str, Array]:
     return {name: getattr(decomposition, name) for name in LAYERS}
 
 
+def run_model(
+    model: Model, image: Path, space: Space | None, raw: bool = False, override: Space | None = None
+) -> dict[str, Array]:
+    """`space` is what the data set says of its photos, and wins over the user's `override`."""
+    photo = read_photo(image, space or override)
+    if not raw:
+        return layers_of(decompose_photo(photo, model))
+    seen = resize(photo.linear, *model.working_size(*photo.linear.shape[:2]))
+    return layers_of(model.predict(seen.clip(0, 1)))
+
+
 def read_prediction(folder: Path, image: Path) -> dict[str, Array]:
-    """Any of the layers, at any size: from an .npz, Unshade's own files, or the sample layout."""
-    for stem in (image.stem, sample_id(image)):
+    """Any of the layers, at any size: from .npz or .npy, our own files, or the sample layout."""
+    name = case_name(image)
+    for stem in (name, sample_id(image)):
+        paths = {layer: folder / f"{stem}_{letter}.npy" for layer, letter in NPY_LETTERS.items()}
+        if arrays := {layer: read_npy(path) for layer, path in paths.items() if path.exists()}:
+            return _checked(arrays, folder / f"{stem}_*.npy")
         if (path := folder / f"{stem}.npz").exists():
             return _checked(read_arrays(path, LAYERS), path)
         for path in (folder / f"{stem}{suffix}" for suffix in (".exr", ".png", ".tiff")):
@@ -30,7 +53,7 @@ def read_prediction(folder: Path, image: Path) -> dict[str, Array]:
         return read_labels(files)
     raise UnshadeError(
         f"{folder}: no prediction for {image.name}, "
-        f"such as {image.stem}.npz or {sample_id(image)}_albedo.png"
+        f"such as {name}.npz or {sample_id(image)}_albedo.png"
     )
 
 

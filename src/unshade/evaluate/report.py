@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from unshade.evaluate.protocols import NORMALS_PROTOCOL, PROTOCOLS
+from unshade.evaluate.protocols import NORMALS_PROTOCOL
 from unshade.evaluate.scoring import Evaluation
 from unshade.io.atomic import atomic_path
 from unshade.io.sheet import write_sheet
@@ -15,9 +15,7 @@ REPORT_VERSION = 1
 
 def protocol_text(result: Evaluation) -> list[str]:
     normals = [name.startswith("normal") for name in result.summary]
-    return [PROTOCOLS[result.protocol].description] * (not all(normals)) + [NORMALS_PROTOCOL] * any(
-        normals
-    )
+    return [result.description] * (not all(normals)) + [NORMALS_PROTOCOL] * any(normals)
 
 
 def table(result: Evaluation) -> str:

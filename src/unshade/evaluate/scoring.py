@@ -1,7 +1,6 @@
-"""Scores every photo of a folder in the sample layout."""
+"""Scores every photo of a labelled folder."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,12 +9,11 @@ from tqdm import tqdm
 
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
-from unshade.core.resample import resize
-from unshade.datasets.folders import image_files, read_sample, sample_id
 from unshade.datasets.sample import LAYERS, Sample
-from unshade.evaluate.protocols import PROTOCOLS
+from unshade.evaluate.published import PUBLISHED
+from unshade.evaluate.samples import Samples
+from unshade.evaluate.suite import Predict, case_name
 from unshade.io.sheet import panel, panel_size
-from unshade.metrics.normals import AnglePool, angles
 
 SHEET_ROWS = 40
 
@@ -23,47 +21,32 @@ SHEET_ROWS = 40
 @dataclass
 class Evaluation:
     protocol: str
+    description: str
     images: dict[str, dict[str, float]] = field(default_factory=dict)  # by file name
     summary: dict[str, float] = field(default_factory=dict)
     panels: dict[str, dict[str, Array]] = field(default_factory=dict)  # by id, then by title
 
 
-def evaluate(
-    folder: Path, predict: Callable[[Path], dict[str, Array]], protocol: str = "auto"
-) -> Evaluation:
-    """`predict` gives any of a photo's linear `albedo`, `shading` and `normals`."""
-    images = image_files(folder)
-    if not images:
-        raise UnshadeError(f"{folder}: no <id>_image.png or <id>_image.jpg files")
-    if protocol == "auto":
-        protocol = folder.resolve().name if folder.resolve().name in PROTOCOLS else "standard"
-    result, pooled, by_measure = Evaluation(protocol), AnglePool(), defaultdict(list)
+def evaluate(folder: Path, predict: Predict, protocol: str = "auto") -> Evaluation:
+    suites = [Samples(folder, protocol), *(kind(folder) for kind in PUBLISHED)]
+    if not (suite := next((suite for suite in suites if suite.images()), None)):
+        raise UnshadeError(
+            f"{folder}: no <id>_image.png or <id>_image.jpg files, "
+            f"and not laid out as {', '.join(kind.name for kind in PUBLISHED)}"
+        )
+    result, by_measure = Evaluation(suite.name, suite.description), defaultdict(list)
+    images = suite.images()
     shown = set(np.linspace(0, len(images) - 1, SHEET_ROWS).round().astype(int))
     for index, image in enumerate(tqdm(images, unit="photo", disable=None, leave=False)):
-        sample, predicted = read_sample(image), predict(image)
-        size = sample.image.shape[:2]
-        mask = np.ones(size, np.float32) if sample.mask is None else sample.mask
-        colours = {
-            name: resize(layer, *size) for name, layer in predicted.items() if name != "normals"
-        }
-        scores = PROTOCOLS[protocol].score(colours, sample, np.repeat(mask[..., None], 3, axis=2))
+        predicted = predict(image, suite.space)
+        scores, sample = suite.score(image, predicted)
         for name, value in scores.items():
             by_measure[name].append(value)
-        if "normals" in predicted and sample.normals is not None:
-            labelled = sample.normals.any(axis=2) & (resize(mask, *sample.normals.shape[:2]) > 0)
-            errors = angles(
-                resize(predicted["normals"], *labelled.shape)[labelled], sample.normals[labelled]
-            )
-            own = AnglePool()
-            for pool in (own, pooled):
-                pool.add(errors)
-            scores |= own.summary()
-        result.images[image.name] = scores
+        result.images[image.relative_to(folder).as_posix()] = scores
         if index in shown:
-            result.panels[sample_id(image)] = _panels(sample, predicted)
-    result.summary = {
-        name: float(np.mean(values)) for name, values in by_measure.items()
-    } | pooled.summary()
+            result.panels[case_name(image).removesuffix("_image")] = _panels(sample, predicted)
+    averages = {name: float(np.mean(values)) for name, values in by_measure.items()}
+    result.summary = averages | suite.pooled()
     if not result.summary:
         raise UnshadeError(f"{folder}: nothing to score; no predicted layer has a label here")
     return result

@@ -20,6 +20,7 @@ def _rgb(layer: str) -> tuple[str, ...]:
 PLATE, ALPHA, NORMALS = ("R", "G", "B"), ("A",), ("N.X", "N.Y", "N.Z")
 # EXR's plate is premultiplied, which loses colour under low alpha. This layer keeps it.
 STRAIGHT = _rgb("unpremultiplied")
+UNCERTAINTY = _rgb("uncertainty")
 
 
 def save_exr(layers: Decomposition, path: Path, options: SaveOptions) -> None:
@@ -46,6 +47,8 @@ def save_exr(layers: Decomposition, path: Path, options: SaveOptions) -> None:
                 ALPHA: alpha[..., None],
                 STRAIGHT: image,
             }
+        if layers.uncertainty is not None:
+            plate[UNCERTAINTY] = layers.uncertainty[rows]
         return plate | {
             _rgb("albedo"): albedo,
             _rgb("shading"): shading,
@@ -82,6 +85,7 @@ def load_exr(path: Path) -> Decomposition:
         for names in (PLATE if alpha is None else STRAIGHT, _rgb("albedo"), _rgb("shading"))
     )
     albedo, shading = albedo.clip(0, 1, out=albedo), shading.clip(0, None, out=shading)
+    uncertainty = layer(UNCERTAINTY) if UNCERTAINTY[0] in spec.channelnames else None
     return Decomposition(
-        image, albedo, shading, layer(NORMALS), alpha, note["profile"], note["origin"]
+        image, albedo, shading, layer(NORMALS), alpha, note["profile"], note["origin"], uncertainty
     )

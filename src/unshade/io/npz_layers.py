@@ -16,12 +16,14 @@ from unshade.io.layer_notes import SaveOptions, read_note, write_note
 from unshade.io.reader import check_size
 
 NAMES = ("image", "albedo", "shading", "normals")
+OPTIONAL = ("alpha", "uncertainty")
 
 
 def save_npz(layers: Decomposition, path: Path, options: SaveOptions) -> None:
     arrays: dict[str, Any] = {name: getattr(layers, name) for name in (*NAMES, "residual")}
-    if layers.alpha is not None:
-        arrays["alpha"] = layers.alpha
+    arrays |= {
+        name: getattr(layers, name) for name in OPTIONAL if getattr(layers, name) is not None
+    }
     if layers.profile:  # it may be longer than a comment can be
         arrays["profile"] = np.frombuffer(layers.profile, np.uint8)
     with atomic_path(path) as partial:
@@ -52,6 +54,13 @@ def read_arrays(path: Path, names: tuple[str, ...]) -> dict[str, Array]:
         ) from error
 
 
+def read_npy(path: Path) -> Array:
+    try:
+        return np.load(path)
+    except (ValueError, EOFError) as error:
+        raise UnshadeError(f"{path}: not a whole .npy file") from error
+
+
 def _read_array(archive: zipfile.ZipFile, name: str, path: Path) -> Array:
     with archive.open(name) as member:
         short = np.lib.format.read_magic(member) == (1, 0)
@@ -70,11 +79,11 @@ def _read_array(archive: zipfile.ZipFile, name: str, path: Path) -> Array:
 
 
 def load_npz(path: Path) -> Decomposition:
-    arrays = read_arrays(path, (*NAMES, "alpha", "profile"))
+    arrays = read_arrays(path, (*NAMES, *OPTIONAL, "profile"))
     origin = read_note(npz_note(path) or write_note(), path)["origin"]
     size = arrays["image"].shape[:2] if "image" in arrays else ()
-    shapes = dict.fromkeys(NAMES, (*size, 3)) | ({"alpha": size} if "alpha" in arrays else {})
-    for name, shape in shapes.items():
+    for name in (*NAMES, *(name for name in OPTIONAL if name in arrays)):
+        shape = size if name == "alpha" else (*size, 3)
         if (
             name not in arrays
             or len(size) != 2

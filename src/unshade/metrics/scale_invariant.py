@@ -1,5 +1,6 @@
 """Squared errors that forgive one gain for all channels. Masks have the images' own shape."""
 
+import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
@@ -22,6 +23,24 @@ def lmse(predicted: Array, truth: Array, mask: Array) -> float:
     tops, lefts = (np.arange(0, max(side - stride, 0) + 1, stride) for side in truth.shape[:2])
     error, weight, _ = _window_errors(predicted, truth, mask, size, tops, lefts)
     return float(np.mean(error / np.maximum(weight, 1e-6)))
+
+
+def reconstruction_mse(albedo: Array, shading: Array, photo: Array, mask: Array) -> float:
+    return mse(albedo * shading, photo, mask * (photo.max(axis=2, keepdims=True) < 0.99))
+
+
+def dssim(predicted: Array, truth: Array, mask: Array) -> float:
+    """Structural dissimilarity at `mse`'s gain. Masked pixels are zero in both, and count."""
+    x, y = (np.multiply(mask, image, dtype=np.float64) for image in (predicted, truth))
+    x *= (x * y).sum() / energy if (energy := (x * x).sum()) > SMALLEST_ENERGY else 0
+    mean_x, mean_y, xx, yy, xy = (
+        cv2.GaussianBlur(values, (11, 11), 1.5)[5:-5, 5:-5]
+        for values in (x, y, x * x, y * y, x * y)
+    )
+    means, squares = mean_x * mean_y, mean_x**2 + mean_y**2
+    alike = (2 * means + 0.01**2) * (2 * (xy - means) + 0.03**2)
+    ssim = alike / ((squares + 0.01**2) * (xx + yy - squares + 0.03**2) + 1e-12)
+    return float(((1 - ssim) / 2).clip(0, 1).mean())
 
 
 def grosse_lmse(predicted: Array, truth: Array, mask: Array) -> float:

@@ -9,6 +9,7 @@ class Prediction(NamedTuple):
     albedo: Array  # [h, w, 3] linear, at any scale
     shading: Array  # [h, w, 3] linear, at any scale
     normals: Array  # [h, w, 3] x right, y up, z towards the viewer
+    uncertainty: Array | None = None  # [h, w, 3] for those three, from a model that draws samples
 
 
 @runtime_checkable
@@ -16,7 +17,7 @@ class Model(Protocol):
     name: str
 
     def checksum(self) -> str:
-        """The SHA-256 of its weights."""
+        """The SHA-256 of its weights, and of any options that change its results."""
         ...
 
     def working_size(self, height: int, width: int) -> tuple[int, int]:

@@ -9,6 +9,7 @@ import uvicorn
 
 from unshade.core.errors import UnshadeError
 from unshade.io.spaces import Space
+from unshade.models.registry import Choice
 from unshade.studio.app import create_app
 from unshade.studio.workspace import Workspace
 
@@ -16,7 +17,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def serve(
-    photo: Path | None, model: str, space: Space | None, port: int, open_browser: bool
+    photo: Path | None, model: Choice, space: Space | None, port: int, open_browser: bool
 ) -> None:
     workspace = Workspace(model, space, photo)
     try:

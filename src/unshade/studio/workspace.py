@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from unshade.edit import Scene
 from unshade.edit.images import Artwork, Mask
 from unshade.io.spaces import Space
-from unshade.models.registry import load_model
+from unshade.models.registry import Choice
 from unshade.pipeline import open_layers
 
 PHOTO_BYTES, IMAGE_BYTES, MOST_ITEMS = 2 * 2**30, 2**30, 256
@@ -56,10 +56,10 @@ class Shelf(Generic[Item]):
 
 class Workspace:
     def __init__(
-        self, model: str = "joint", space: Space | None = None, photo: Path | None = None
+        self, model: Choice | None = None, space: Space | None = None, photo: Path | None = None
     ) -> None:
-        load_model(model)  # a wrong name fails now, not at the first photo
-        self.model, self.space = model, space
+        self.model, self.space = model or Choice(), space
+        self.model.load()  # a wrong name fails now, not at the first photo
         self.photos = Shelf[Scene](
             PHOTO_BYTES, lambda s: 4 * s.layers.image.nbytes + SCENE_OVERHEAD
         )

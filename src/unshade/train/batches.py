@@ -1,16 +1,18 @@
 """Batches balanced across data sets. A batch depends only on the seed and the step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch.utils.data import Dataset
 
 from unshade.core.errors import UnshadeError
-from unshade.datasets.folders import LABELS, SampleFolder, image_files, label_files
+from unshade.datasets.folders import LABELS, SampleFolder, image_files, label_files, read_sample
 from unshade.datasets.renders import Renders, view_files
+from unshade.datasets.research import LAYOUTS
 from unshade.datasets.sample import LAYERS, Sample, SampleSource
 from unshade.datasets.textures import TextureAtlas
 from unshade.train.settings import TrainSettings
@@ -23,21 +25,30 @@ def open_sources(settings: TrainSettings) -> list[SampleSource]:
     if not settings.data:
         raise UnshadeError("name the folders to train on with --data")
     atlas = cache(lambda: TextureAtlas(settings.textures, settings.pictures))
-    sources: list[SampleSource] = []
-    for folder in settings.data:
-        labelled = [path for path in image_files(folder) if label_files(path).keys() & set(LABELS)]
-        views = view_files(folder)
-        if labelled and views:
-            raise UnshadeError(
-                f"{folder}: holds labelled photos and rendered views; give each its own folder"
-            )
-        if views or labelled:
-            sources.append(Renders(views, atlas()) if views else SampleFolder(labelled))
-        else:
-            raise UnshadeError(
-                f"{folder}: no rendered views, and no <id>_image files with labels beside them"
-            )
-    return sources
+    return [_open(folder, atlas) for folder in settings.data]
+
+
+def _open(folder: Path, atlas: Callable[[], TextureAtlas]) -> SampleSource:
+    labels = {path: label_files(path).keys() & set(LABELS) for path in image_files(folder)}
+    labelled = [path for path, names in labels.items() if names]
+    for find, read, layers in LAYOUTS.values():
+        if photos := list(find(folder)):
+            return SampleFolder(photos, read, layers)
+    views = view_files(folder)
+    if labelled and views:
+        raise UnshadeError(
+            f"{folder}: holds labelled photos and rendered views; give each its own folder"
+        )
+    if views:
+        return Renders(views, atlas())
+    if not labelled:
+        raise UnshadeError(
+            f"{folder}: no rendered views, no <id>_image files with labels beside them, "
+            f"and no training split of {', '.join(LAYOUTS)}"
+        )
+    present = set().union(*labels.values())
+    layers = tuple(layer for layer, label in zip(LAYERS, LABELS, strict=True) if label in present)
+    return SampleFolder(labelled, read_sample, layers)
 
 
 class Batches(Dataset[Batch]):
@@ -56,18 +67,39 @@ class Batches(Dataset[Batch]):
             )
         self.sources, self.settings = sources, settings
         self.slots = range(rank, settings.batch, processes)
-        shares = np.array(settings.shares or [1] * len(sources))
-        self.bounds = shares.cumsum() / shares.sum()
+        usual = [len(source) if settings.one_layer_each else 1 for source in sources]
+        self.shares = np.array(settings.shares or usual, float)
+        self.bounds = self.shares.cumsum() / self.shares.sum()
+        for layer in settings.one_layer_each:
+            if not any(layer in source.layers for source in sources):
+                raise UnshadeError(
+                    f"no folder in data has {layer} labels; add one, or see --layers"
+                )
 
     def __getitem__(self, step: int) -> Batch:
         with ThreadPoolExecutor(min(torch.get_num_threads(), len(self.slots))) as pool:
-            return collate(list(pool.map(lambda slot: self._draw(step, slot), self.slots)))
+            batch = collate(list(pool.map(lambda slot: self._draw(step, slot), self.slots)))
+        if self.settings.one_layer_each:
+            rngs = (np.random.default_rng([self.settings.seed, step, s, 1]) for s in self.slots)
+            batch["seed"] = torch.tensor([rng.integers(2**62) for rng in rngs])
+            batch["layer"] = torch.tensor([LAYERS.index(self._layer(step, s)) for s in self.slots])
+        return batch
+
+    def _layer(self, step: int, slot: int) -> str:
+        layers = self.settings.one_layer_each
+        return layers[(step * self.settings.batch + slot) % len(layers)]
 
     def _draw(self, step: int, slot: int) -> Sample:
-        # Evenly spaced slots give each set its share; sliding them spreads what does not divide.
-        position = (slot + (0.5 + step * 0.6180339887) % 1) / self.settings.batch
-        source = self.sources[int(np.searchsorted(self.bounds[:-1], position))]
         rng = np.random.default_rng([self.settings.seed, step, slot])
+        if self.settings.one_layer_each:
+            odds = self.shares * [
+                self._layer(step, slot) in source.layers for source in self.sources
+            ]
+            source = self.sources[rng.choice(len(odds), p=odds / odds.sum())]
+        else:
+            # Evenly spaced slots give each set its share. Sliding them spreads the remainder.
+            position = (slot + (0.5 + step * 0.6180339887) % 1) / self.settings.batch
+            source = self.sources[int(np.searchsorted(self.bounds[:-1], position))]
         width, height = self.settings.size
         size = (height, width) if step % TURNED_EVERY == TURNED_EVERY - 1 else (width, height)
         return source.draw(int(rng.integers(len(source))), size, rng)

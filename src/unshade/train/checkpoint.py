@@ -24,6 +24,10 @@ FIXED_SETTINGS = (
     "tuned_blocks",
     "learning_rate",
     "backbone_rate",
+    "base",
+    "layers",
+    "encoder",
+    "schedule",
 )
 
 
@@ -56,9 +60,8 @@ def resume(folder: Path, parts: dict[str, Stateful], settings: TrainSettings) ->
     """Restore the parts from the folder's checkpoint, if it has one."""
     path = folder / CHECKPOINT_NAME
     if not path.exists():
-        if model := next(
-            (file for kind in ("onnx", "safetensors") for file in folder.glob(f"*.{kind}")), None
-        ):
+        kinds = ("*.onnx", "*.safetensors", "controlnet/*.safetensors")
+        if model := next((file for kind in kinds for file in folder.glob(kind)), None):
             raise UnshadeError(f"{folder}: already holds {model.name}; train into another folder")
         return Progress()
     try:

@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 
 import torch
 from accelerate import Accelerator
@@ -11,15 +12,19 @@ from accelerate.utils import send_to_device
 from torch.utils.data import DataLoader
 
 from unshade.core.errors import UnshadeError
+from unshade.models.hardware import has_bfloat16
 from unshade.train.batches import Batches, open_sources
 from unshade.train.checkpoint import Progress, resume, save_checkpoint
-from unshade.train.joint_task import JointTask
 from unshade.train.learner import Learner
 from unshade.train.monitor import Monitor
-from unshade.train.settings import JointSettings, TrainSettings
+from unshade.train.settings import DiffusionSettings, JointSettings, TrainSettings
 from unshade.train.task import Batch, Task
 
-TASKS: dict[type[TrainSettings], Callable[..., Task]] = {JointSettings: JointTask}
+# By name, so that each model needs only its own libraries.
+TASKS: dict[type[TrainSettings], str] = {
+    JointSettings: "unshade.train.joint_task:JointTask",
+    DiffusionSettings: "unshade.train.diffusion_task:DiffusionTask",
+}
 MAX_BAD_STEPS = 20
 
 
@@ -28,7 +33,7 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
     sources = open_sources(settings)
     accelerator = Accelerator(mixed_precision=_precision(settings))
     torch.manual_seed(settings.seed)
-    task = TASKS[type(settings)](settings)
+    task: Task = resolve_name(TASKS[type(settings)])(settings)
     learner = Learner(task, accelerator)
     progress = resume(folder, learner.parts, settings)
     batches = Batches(sources, settings, accelerator.process_index, accelerator.num_processes)
@@ -74,11 +79,10 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
 def _precision(settings: TrainSettings) -> str:
     if settings.precision != "auto":
         return settings.precision
-    if torch.cuda.is_available():
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    # Emulated bfloat16 is slower than float32.
-    native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return "bf16" if native else "no"
+    on_gpu = torch.cuda.is_available()
+    if has_bfloat16(torch.device("cuda" if on_gpu else "cpu")):
+        return "bf16"
+    return "fp16" if on_gpu else "no"
 
 
 def _share_done(progress: Progress, settings: TrainSettings) -> float:

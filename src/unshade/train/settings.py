@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from unshade.core.errors import UnshadeError
+from unshade.models.options import Layer
 
 
 @dataclass(frozen=True)
@@ -12,9 +13,10 @@ class TrainSettings:
     """What the loop needs, for any model."""
 
     data: tuple[Path, ...] = ()
-    """Folders of views from `unshade synth`, or in the sample layout. Each is one data set."""
+    """Folders of views from `unshade synth`, in the sample layout, or of Hypersim, InteriorVerse or
+    DIODE. Each is one data set."""
     shares: tuple[float, ...] = ()
-    """Each data set's share of a batch. Without this they are equal."""
+    """Each data set's share of a batch. Without this: equal, or by size for a diffusion model."""
     textures: tuple[Path, ...] = ()
     """Folders of base-colour textures that dress the views."""
     pictures: tuple[Path, ...] = ()
@@ -58,6 +60,11 @@ class TrainSettings:
         if not 0 <= self.average_decay < 1:
             raise UnshadeError(f"average_decay must be from 0 to below 1, not {self.average_decay}")
 
+    @property
+    def one_layer_each(self) -> tuple[str, ...]:
+        """For a model that learns one layer from a sample: those to balance each batch across."""
+        return ()
+
 
 @dataclass(frozen=True)
 class JointSettings(TrainSettings):
@@ -69,6 +76,35 @@ class JointSettings(TrainSettings):
     """How many of the backbone's last blocks learn."""
     backbone_rate: float = 0.05
     """The backbone's learning rate, as a share of the rest's."""
+
+
+@dataclass(frozen=True)
+class DiffusionSettings(TrainSettings):
+    base: str = "ptx0/pseudo-journey-v2"
+    """The frozen model: Stable Diffusion 1.x or 2.x in diffusers' layout, by hub id or folder."""
+    layers: tuple[Layer, ...] = ("albedo", "shading", "normals")
+    """What it learns to make."""
+    encoder: Literal["swinv2", "original"] = "swinv2"
+    """original is ControlNet's own condition encoder."""
+    schedule: Literal["zero-snr", "plain"] = "zero-snr"
+    """plain leaves some signal at the last time step."""
+    stochastic_depth: float = 0.1
+    """How often the last block of a head is skipped."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if any(side % 64 for side in self.size):
+            raise UnshadeError(f"each side of size must be a multiple of 64, not {self.size}")
+        if not self.layers or not 0 <= self.stochastic_depth < 1:
+            raise UnshadeError("layers must not be empty, and stochastic_depth from 0 to below 1")
+
+    @property
+    def one_layer_each(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.layers))
+
+    @property
+    def zero_snr(self) -> bool:
+        return self.schedule == "zero-snr"
 
 
 PRESETS: dict[str, tuple[str, TrainSettings]] = {
@@ -87,5 +123,17 @@ PRESETS: dict[str, tuple[str, TrainSettings]] = {
     "joint-tiny": (
         "Check data and set-up in a minute, with a network too small to be useful.",
         JointSettings(steps=100, batch=4, size=(64, 48), warmup=5, network="tiny", backbone_rate=1),
+    ),
+    "paper": (
+        "Train IntrinsicDiffusion as published. It took its authors 65 hours on eight A100s.",
+        DiffusionSettings(
+            steps=320_000,
+            batch=32,
+            size=(384, 384),
+            learning_rate=1e-5,
+            warmup=500,
+            average_decay=0.9999,
+            checkpoint_minutes=20,
+        ),
     ),
 }

@@ -1,0 +1,139 @@
+"""IntrinsicDiffusion (Luo et al., 2024): a frozen latent diffusion model, steered to each layer."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from diffusers import AutoencoderKL, DDIMScheduler, UNet2DConditionModel
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from unshade.core.arrays import Array
+from unshade.core.errors import UnshadeError
+from unshade.core.geometry import normalise
+from unshade.models.options import ModelOptions
+from unshade.models.released import PAPER_BASE, load_control, pretrained
+from unshade.models.sampled import Drawn, SampledModel
+from unshade.nets.control import PROMPTS, velocity
+
+STEPS, SAMPLES = 20, 4
+
+
+def schedule(base: str, zero_snr: bool = True) -> Any:
+    """The base's own betas under the paper's rules, whatever the base was trained to predict."""
+    return pretrained(
+        DDIMScheduler,
+        base,
+        subfolder="scheduler",
+        prediction_type="v_prediction",
+        timestep_spacing="trailing",
+        rescale_betas_zero_snr=zero_snr,
+        clip_sample=False,
+    )
+
+
+def encode_layer(name: str, layer: Tensor) -> Tensor:
+    """As the picture in 0..1 that the model generates (Section 3.3)."""
+    if name == "shading":
+        return 1 - 1 / (1 + layer.clamp_min(0))
+    return ((layer + 1) / 2 if name == "normals" else layer).clamp(0, 1)
+
+
+def decode_layer(name: str, picture: Array) -> Array:
+    if name == "shading":
+        return 1 / np.maximum(1 - picture, 1e-5) - 1
+    return normalise(2 * picture - 1) if name == "normals" else picture
+
+
+def first_noise(seed: int, layer: str, sample: int, shape: tuple[int, ...]) -> Tensor:
+    """It depends on nothing else: not on the device, the batch or the photos before."""
+    rng = np.random.default_rng([seed, list(PROMPTS).index(layer), sample])
+    return torch.from_numpy(rng.standard_normal(shape, np.float32))
+
+
+class Remembered(nn.Module):
+    """A projection of the prompt, which is the same tensor at every step."""
+
+    def __init__(self, projection: Any) -> None:
+        super().__init__()
+        self.projection = projection
+        self.last: tuple[Tensor, Tensor] | None = None
+
+    def forward(self, text: Tensor) -> Tensor:
+        if not (last := self.last) or last[0] is not text:
+            self.last = last = text, self.projection(text)
+        return last[1]
+
+
+class DiffusionModel(SampledModel):
+    def __init__(self, options: ModelOptions, name: str = "diffusion") -> None:
+        super().__init__(name, options)
+        control, note = load_control(Path(options.weights or "trained_models"))
+        self.control = control.to(self.device, self.dtype)
+        base = options.base or note.get("base", PAPER_BASE)
+        self.scheduler = schedule(base, note.get("zero_snr", True))
+        self.unet, self.vae = (
+            pretrained(kind, base, subfolder=part, dtype=self.dtype).to(self.device)
+            for kind, part in ((UNet2DConditionModel, "unet"), (AutoencoderKL, "vae"))
+        )
+        for field in ("block_out_channels", "cross_attention_dim", "in_channels"):
+            if not np.array_equal(self.unet.config[field], control.controlnet.config[field]):
+                raise UnshadeError(f"{base}: not the base of these weights; its {field} differs")
+        self.vae.encoder = None
+        for module in [*self.unet.modules(), *control.modules()]:
+            if getattr(module, "is_cross_attention", False):
+                module.to_k, module.to_v = Remembered(module.to_k), Remembered(module.to_v)
+
+    def networks(self) -> Iterable[nn.Module]:
+        return self.control, self.unet, self.vae
+
+    @torch.inference_mode()
+    def draw(self, image: Array) -> dict[str, Drawn]:
+        options = self.options
+        drawn: dict[str, Drawn] = {}
+        names = [
+            n for n in PROMPTS if n in options.layers and PROMPTS[n] in self.control.embeddings
+        ]
+        samples, steps = options.samples or SAMPLES, options.steps or STEPS
+        pixels = torch.from_numpy(image).permute(2, 0, 1)[None].to(self.device, self.dtype)
+        features = self.control.encoder.shared(pixels)
+        shape = self.unet.config.in_channels, *features.shape[2:]
+        with tqdm(
+            total=len(names) * samples * steps, unit="step", disable=None, leave=False
+        ) as bar:
+            for name in names:
+                condition = self.control.encoder.own(features, PROMPTS[name])
+                noise = torch.stack(
+                    [first_noise(options.seed, name, n, shape) for n in range(samples)]
+                )
+                # A CPU gains nothing from a batch, and would pay for it in memory.
+                batches = noise.split(1 if self.device.type == "cpu" else SAMPLES)
+                latents = torch.cat(
+                    [self._denoise(x, name, condition, steps, bar) for x in batches]
+                )
+                pictures = np.array([self._picture(latent) for latent in latents])
+                spread = pictures.std(axis=0, ddof=1).mean(axis=2) if samples > 1 else None
+                drawn[name] = Drawn(decode_layer(name, pictures.mean(axis=0)), spread)
+        return drawn
+
+    def _denoise(self, noise: Tensor, name: str, condition: Tensor, steps: int, bar: Any) -> Tensor:
+        latents, text = noise.to(self.device), self.control.text([PROMPTS[name]] * len(noise))
+        self.scheduler.set_timesteps(steps)
+        for time in self.scheduler.timesteps:
+            noisy = latents.to(self.dtype)
+            v = velocity(
+                self.unet, noisy, time, text, self.control.steer(noisy, time, text, condition)
+            )
+            latents = self.scheduler.step(v.float(), time, latents).prev_sample  # in float32
+            bar.update(len(noise))
+        return latents
+
+    def _picture(self, latent: Tensor) -> Array:  # -> [h, w, 3] in 0..1
+        decoded = self.vae.decode(
+            latent[None].to(self.dtype) / self.vae.config.scaling_factor
+        ).sample
+        decoded = decoded[0].float().permute(1, 2, 0).cpu().numpy()
+        # An overflow must not pass for white.
+        return np.where(np.isfinite(decoded), (decoded / 2 + 0.5).clip(0, 1), np.nan)

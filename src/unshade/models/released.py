@@ -1,0 +1,83 @@
+"""The folder that IntrinsicDiffusion's authors released, and the base model that it steers."""
+
+import json
+import pickle
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from accelerate import init_empty_weights
+
+from unshade.core.errors import UnshadeError
+from unshade.io.atomic import atomic_paths
+from unshade.nets.control import PROMPTS, JointControl
+
+PAPER_BASE = "ptx0/pseudo-journey-v2"
+CONFIG = "controlnet/config.json"
+TENSORS = "controlnet/diffusion_pytorch_model.safetensors"
+EMBEDDINGS = "prompt_adapter/prompt_adapter.pt"
+NOTE, NOTE_VERSION = "unshade.json", 1  # only in folders that we trained
+WHERE = (
+    "download the authors' trained_models folder (github.com/JundanLuo/IntrinsicDiffusion links "
+    "to it) and name it with --weights"
+)
+
+
+def load_control(folder: Path) -> tuple[JointControl, dict[str, Any]]:
+    """Strictly: a missing or extra tensor is an error. Also returns our note, if there is one."""
+    for name in (CONFIG, TENSORS, EMBEDDINGS):
+        if not (folder / name).is_file():
+            raise UnshadeError(f"{folder / name}: no such file; {WHERE}")
+    try:
+        config = json.loads((folder / CONFIG).read_bytes())
+        note = json.loads((folder / NOTE).read_bytes()) if (folder / NOTE).exists() else {}
+        table = torch.load(folder / EMBEDDINGS, map_location="cpu", weights_only=True)
+        tensors = safetensors.torch.load_file(folder / TENSORS)
+        domains = (config.get("conditioning_model_config") or {}).get("target_domains")
+        embeddings = {name: table[f"prompt_embeds.{name}"] for name in domains or PROMPTS.values()}
+    except (
+        ValueError,
+        LookupError,
+        RuntimeError,
+        EOFError,
+        pickle.UnpicklingError,
+        safetensors.SafetensorError,
+    ) as error:
+        cause = str(error).partition("\n")[0]
+        raise UnshadeError(f"{folder}: holds a damaged file ({cause})") from error
+    if note.get("version", 0) > NOTE_VERSION:
+        raise UnshadeError(f"{folder}: made by a newer Unshade; upgrade to run it")
+    with init_empty_weights():
+        control = JointControl.from_config(config, embeddings)
+    expected = {(name, tensor.shape) for name, tensor in control.released_state().items()}
+    if odd := expected ^ {(name, tensor.shape) for name, tensor in tensors.items()}:
+        raise UnshadeError(f"{folder / TENSORS}: does not match its config, first at {min(odd)[0]}")
+    control.load_released(tensors)
+    control.embeddings.load_state_dict(embeddings, assign=True)
+    return control.requires_grad_(False).eval(), note
+
+
+def save_control(control: JointControl, folder: Path, note: dict[str, Any]) -> None:
+    config = json.loads(control.controlnet.to_json_string()) | {
+        "conditioning_model_type": control.kind,
+        "conditioning_model_config": {"target_domains": list(control.embeddings)},
+    }
+    tensors = {name: tensor.contiguous() for name, tensor in control.released_state().items()}
+    with atomic_paths([folder / name for name in (TENSORS, EMBEDDINGS, NOTE, CONFIG)]) as partials:
+        partials[0].write_bytes(safetensors.torch.save(tensors, {"format": "pt"}))
+        with partials[1].open("wb") as file:
+            torch.save(control.embeddings.state_dict(prefix="prompt_embeds."), file)
+        partials[2].write_text(json.dumps({"version": NOTE_VERSION} | note, indent=2))
+        partials[3].write_text(json.dumps(config, indent=2))
+
+
+def pretrained(kind: Any, source: str, **options: Any) -> Any:
+    """A diffusers or transformers object, from the hub or a folder."""
+    try:
+        return kind.from_pretrained(source, **options)
+    except (OSError, ValueError) as error:
+        part = options.get("subfolder", "model")
+        raise UnshadeError(
+            f"{source}: its {part} is neither in such a folder nor to be had from huggingface.co"
+        ) from error

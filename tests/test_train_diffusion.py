@@ -1,0 +1,99 @@
+import os
+import socket
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+
+import unshade
+from unshade.models.released import TENSORS
+from unshade.train.batches import Batches, open_sources
+from unshade.train.diffusion_task import DiffusionTask
+from unshade.train.loop import train
+from unshade.train.settings import PRESETS
+
+SMALL = {"steps": 2, "batch": 4, "warmup": 1, "learning_rate": 1e-3, "stochastic_depth": 0}
+
+
+@pytest.fixture(scope="module")
+def settings(labelled, narrow_base):
+    given = {"data": (labelled,), "base": narrow_base, "size": (64, 64), "precision": "no"}
+    return replace(PRESETS["paper"][1], **given, **SMALL)
+
+
+def test_batches_are_balanced_across_layers_from_the_sets_that_have_them(settings, normals_only):
+    mixed = replace(settings, data=(*settings.data, normals_only))
+    batches, layers = Batches(open_sources(mixed), mixed), []
+    for batch in map(batches.__getitem__, range(6)):
+        layers += batch["layer"].tolist()
+        assert batch["albedo_mask"][batch["layer"] < 2].amax((1, 2, 3)).all()
+    assert Counter(layers) == {0: 8, 1: 8, 2: 8}
+    with pytest.raises(unshade.UnshadeError, match="no folder in data has albedo labels"):
+        Batches(open_sources(mixed)[1:], settings)
+
+
+def test_the_loss_is_zero_for_the_velocity_of_equation_6(settings, monkeypatch):
+    task, batch = DiffusionTask(settings), Batches(open_sources(settings), settings)[0]
+    clean = task._targets(batch)[1]
+
+    def oracle(network, batch, noisy, time):
+        signal = task.scheduler.alphas_cumprod[time].view(-1, 1, 1, 1)
+        noise = (noisy - signal.sqrt() * clean) / (1 - signal).sqrt()
+        return signal.sqrt() * noise - (1 - signal).sqrt() * clean
+
+    assert sum(task.losses(task.network, batch).values()) > 0.01
+    monkeypatch.setattr(task, "_velocity", oracle)
+    assert sum(task.losses(task.network, batch).values()) < 1e-8
+
+
+def test_steps_on_one_batch_lower_its_loss_and_reach_the_encoder(settings):
+    task, batch = DiffusionTask(settings), Batches(open_sources(settings), settings)[0]
+    (optimiser,), losses = task.optimisers(), []
+    for _ in range(6):
+        optimiser.zero_grad()
+        losses.append(sum(task.losses(task.network, batch).values()))
+        losses[-1].backward()
+        optimiser.step()
+    assert losses[-1] < 0.9 * losses[0]
+    assert task.control.encoder.encoder.conv_in.weight.grad.any()
+    assert all(parameter.grad is None for parameter in task.unet.parameters())
+
+
+def test_an_ablation_becomes_a_model(settings, tmp_path, pixels):
+    ablations = {"encoder": "original", "schedule": "plain", "layers": ("albedo", "shading")}
+    train(tmp_path, replace(settings, **ablations))
+    model = unshade.load_model(tmp_path, steps=1, samples=1, resolution=64)
+    assert model.scheduler.alphas_cumprod[-1] > 0
+    assert list(model.draw(np.ones((64, 64, 3), np.float32))) == ["albedo", "shading"]
+    assert np.isfinite(unshade.decompose(pixels, model).normals).all()
+
+
+def test_two_processes_learn_what_one_does(settings, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--cpu", "--num_machines", "2"]
+    launch += [
+        "--num_processes",
+        "2",
+        "--main_process_ip",
+        "127.0.0.1",
+        "--main_process_port",
+        port,
+    ]
+    run = ["-m", "unshade", "train", "paper", "-o", tmp_path / "two", "--data", *settings.data]
+    run += ["--base", settings.base, "--size", "64", "64", "--precision", "no"]
+    run += [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.items()]
+    world = os.environ | {"WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    processes = [subprocess.Popen([*launch, *run], env=world | {"RANK": rank}) for rank in "01"]
+    assert [process.wait() for process in processes] == [0, 0]
+    train(tmp_path / "one", settings)
+    one, two = (safetensors.torch.load_file(tmp_path / name / TENSORS) for name in ("one", "two"))
+    zero_at_first = "controlnet_mid_block.weight"
+    assert one[zero_at_first].abs().mean() > 5e-4
+    differences = torch.cat([(one[key] - two[key]).abs().flatten().float() for key in one])
+    assert differences.mean() < 1e-5
