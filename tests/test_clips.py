@@ -13,6 +13,7 @@ import unshade
 from unshade.cli.main import main
 from unshade.edit import Insert
 from unshade.io.photo import read_photo
+from unshade.io.writer import write_image
 from unshade.sequence import editing, names
 
 
@@ -107,7 +108,12 @@ def test_a_bad_frame_and_one_of_another_size_are_named_and_the_rest_go_on(frames
 
 @pytest.mark.parametrize(
     ("output", "cause"),
-    [("in", "one of the inputs"), ("in/#.png", "one of the inputs"), ("a.png", "goes to a folder")],
+    [
+        ("in", "one of the inputs"),
+        ("in/new.#.png", "among the frames"),
+        ("in/#.png", "one of the inputs"),
+        ("a.png", "goes to a folder"),
+    ],
 )
 def test_frames_are_never_replaced(frames, output, cause, capsys):
     frames("in/1.png", "in/2.png")
@@ -126,13 +132,16 @@ def test_a_users_file_in_the_way_is_kept(frames):
 
 
 def test_a_numbered_folder_is_a_clip_only_if_it_shows_one_shot(frames, example, capsys):
-    frames(*(f"lapse/IMG_{n}.png" for n in range(8)))
+    frames(*(f"lapse/f{n}.png" for n in range(8)))
+    frames(*(f"tripod/IMG_000{n}.png" for n in range(8)))
     Path("album").mkdir()
-    for n in range(8):
-        Image.open(example).rotate(45 * n).resize((96, 64)).save(f"album/IMG_{n}.png")
-    assert main(["decompose", "lapse", "album", "-o", "out", "--format", "npz"]) == 0
+    for n in range(8):  # another thing each time, on one backdrop
+        shot = Image.open(example).resize((192, 144))
+        shot.paste(shot.rotate(45 * n + 20).resize((70, 54)), (61, 45))
+        shot.save(f"album/IMG_{n}.png")
+    assert main(["decompose", "lapse", "album", "tripod", "-o", "out", "--format", "npz"]) == 0
     assert capsys.readouterr().err.count("taken as one shot from a fixed camera") == 1
-    first, last = (unshade.load(f"out/lapse/IMG_{n}.npz") for n in (0, 7))
+    first, last = (unshade.load(f"out/lapse/f{n}.npz") for n in (0, 7))
     assert np.median(np.abs(first.albedo - last.albedo)) == 0
     alone = unshade.decompose("album/IMG_3.png")
     assert np.array_equal(unshade.load("out/album/IMG_3.npz").albedo, alone.albedo)
@@ -140,8 +149,8 @@ def test_a_numbered_folder_is_a_clip_only_if_it_shows_one_shot(frames, example, 
     assert (
         main(["decompose", "lapse", "-o", "each", "--format", "npz", "--camera", "separate"]) == 0
     )
-    alone = unshade.decompose("lapse/IMG_3.png")
-    assert np.array_equal(unshade.load("each/IMG_3.npz").albedo, alone.albedo)
+    alone = unshade.decompose("lapse/f3.png")
+    assert np.array_equal(unshade.load("each/f3.npz").albedo, alone.albedo)
 
 
 @pytest.mark.parametrize("camera", ["auto", "fixed", "moving"])
@@ -154,3 +163,12 @@ def test_black_and_tiny_frames_work(tmp_path, camera, size):
     clip = unshade.Clip(tmp_path, camera=camera)
     assert all(np.isfinite(layers.shading).all() for layers in clip.decompose())
     assert len(clip.edit(unshade.Recipe(steps=[poster]), tmp_path / "out")) == 2
+
+
+@pytest.mark.parametrize("camera", ["fixed", "separate"])
+def test_an_hdr_fade_in_stays_one(pixels, tmp_path, camera):
+    for number, gain in enumerate((0.01, 0.5, 1)):
+        write_image(tmp_path / f"{number}.exr", np.float32(gain) * read_photo(pixels).linear)
+    files = unshade.Clip(tmp_path, camera=camera).edit(unshade.Recipe(), tmp_path / "out/#.png")
+    levels = np.array([read_photo(path).linear.mean() for path in files])
+    np.testing.assert_allclose(levels / read_photo(pixels).linear.mean(), [0.01, 0.5, 1], rtol=0.02)

@@ -106,6 +106,13 @@ def test_the_command_stores_the_uncertainty_and_redoes_other_settings(
     assert unshade.load(f"out/a.{kind}").uncertainty is None
 
 
+def test_a_count_of_steps_that_rounds_badly_takes_no_extra_step(load, image, monkeypatch):
+    times = []
+    monkeypatch.setattr(diffusion, "velocity", lambda unet, z, time, *_: times.append(time) or z)
+    load(steps=61, samples=1, layers=["normals"]).draw(image)
+    assert len(times) == 61
+
+
 def test_an_overflow_is_never_written(load, pixels):
     model = load(seed=2, steps=1)
     model.vae.decoder.conv_out.bias.data[0] = torch.inf

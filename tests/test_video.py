@@ -20,7 +20,16 @@ def video(pixels, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     soft = np.asarray(Image.fromarray(pixels).resize((24, 16)).resize((96, 64), Image.BICUBIC))
 
-    def write(name, codec="libx264", layout="yuv420p", sound="aac", rotation=0, tags=(1, 1, 1)):
+    def write(
+        name,
+        codec="libx264",
+        layout="yuv420p",
+        sound="aac",
+        rotation=0,
+        tags=(1, 1, 1),
+        gain=1,
+        start=0,
+    ):
         with av.open(name, "w") as file:
             stream = file.add_stream(codec, 25, time_base=Fraction(1, 1000))
             context = stream.codec_context
@@ -30,15 +39,15 @@ def video(pixels, tmp_path, monkeypatch):
             stream.set_display_rotation(rotation)
             track = sound and file.add_stream(sound, 48_000, layout="mono")
             for stamp in STAMPS:
-                frame = av.VideoFrame.from_ndarray(soft, "rgb24")
+                frame = av.VideoFrame.from_ndarray((gain * soft).astype(np.uint8), "rgb24")
                 frame = frame.reformat(format=layout, dst_colorspace=tags[0], dst_color_range=1)
-                frame.pts, frame.time_base = stamp, Fraction(1, 1000)
+                frame.pts, frame.time_base = 1000 * start + stamp, Fraction(1, 1000)
                 file.mux(stream.encode(frame))
             file.mux(stream.encode())
             if track:
                 tone = (9000 * np.sin(np.arange(24_000) / 20)).astype(np.int16)
                 samples = av.AudioFrame.from_ndarray(tone[None], "s16", "mono")
-                samples.sample_rate, samples.pts = 48_000, 0
+                samples.sample_rate, samples.pts = 48_000, 48_000 * start
                 file.mux(track.encode(samples) + track.encode())
         return name
 
@@ -81,6 +90,10 @@ def test_an_empty_edit_keeps_picture_timing_rotation_and_sound(video, rotation):
         ("pq.mp4", {"codec": "libx265", "layout": "yuv420p10le", "tags": (9, 9, 16)}, "out.mkv"),
         ("cut.mov", {"codec": "prores_ks", "layout": "yuv422p10le", "sound": "pcm_s16le"}, "o.mov"),
         ("web.mp4", {}, "out.webm"),
+        ("night.mp4", {"layout": "yuv420p10le", "tags": (9, 9, 18), "gain": 0.15}, "out.mp4"),
+        ("pcm.mkv", {"sound": "pcm_s16le"}, "out.mp4"),
+        ("opus.mkv", {"sound": "libopus"}, "out.mov"),
+        ("late.m2ts", {"start": 10}, "out.mkv"),
     ],
 )
 def test_colour_and_sound_survive_other_codings(video, source, options, output):
@@ -91,6 +104,7 @@ def test_colour_and_sound_survive_other_codings(video, source, options, output):
     a, b = (frame.to_ndarray(format="rgb24").astype(float) for frame in (before, after))
     assert np.abs(a - b).mean() < 2.5
     with av.open(output) as file:
+        assert file.duration < av.time_base
         assert 0.48 < sum(f.samples / f.sample_rate for f in file.decode(audio=0)) < 0.56
 
 
@@ -99,6 +113,8 @@ def test_a_video_becomes_numbered_layers_and_frames(video):
     assert sorted(p.name for p in Path("layers").glob("*.npz")) == [
         f"a.000{n}.npz" for n in range(1, 7)
     ]
+    assert main(["decompose", "a.mp4", video("a.mov"), "-o", "both", "--format", "npz"]) == 0
+    assert len(list(Path("both").glob("*.npz"))) == 12
     assert unshade.Clip("a.mp4").edit(NOTHING, "out")[-1] == Path("out/a.0006.png")
 
 
@@ -114,7 +130,7 @@ def test_frames_of_odd_size_become_a_video(pixels, tmp_path, fps, rate):
     assert made[2].time == pytest.approx(2 / rate)
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
 def test_a_cut_off_video_is_refused(rng, tmp_path, monkeypatch, name, capsys):
     monkeypatch.chdir(tmp_path)
     with av.open(name, "w", options={"movflags": "faststart"} if "mp4" in name else {}) as file:

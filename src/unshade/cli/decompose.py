@@ -57,6 +57,8 @@ def decompose(
         for clip in clips
     ]
     alone = photos.run(list(planned.values()), journal, reading.choice(), ray)
+    for clip in clips if ray else ():
+        report(f"{clip.path}: a clip's frames depend on each other, so they run on this machine")
     for line in problems:
         report(line)
     return int(bool(follow(chain(alone, *shots), len(found), "photo") or problems))

@@ -21,6 +21,7 @@ OPENING = {
     "format_whitelist": "mov,matroska,avi,mxf,mpegts,mpeg,ogg,asf,flv",
     "protocol_whitelist": "file",
 }
+SLACK = 0.25  # seconds, besides a frame, by which a video may end before its stated length
 EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 MATRICES = {1: Colorspace.ITU709, 5: Colorspace.ITU601, 6: Colorspace.ITU601, 9: Colorspace.BT2020}
 
@@ -78,22 +79,31 @@ def survey(path: Path) -> tuple[list[int | None], Coding]:
     with open_video(path) as container:
         stream = container.streams.video[0]
         for packet in container.demux():
-            if packet.pts is not None and packet.time_base:
-                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            if (time := packet.dts if packet.pts is None else packet.pts) and packet.time_base:
+                end = max(end, float((time + (packet.duration or 0)) * packet.time_base))
             if packet.stream is not stream:
                 continue
             packets += packet.size > 0
             for frame in stream.decode(packet):
                 coding = coding or coding_of(frame)
                 stamps.append(frame.pts)
-        # Matroska has no table of frames, but it states its length.
-        short = (
-            "matroska" in container.format.name
-            and end + 1 < (container.duration or 0) / av.time_base
-        )
-        if coding is None or short or packets < len(stream.index_entries):
+        end += SLACK + float(1 / (stream.guessed_rate or 1))
+        if (
+            coding is None
+            or end < _stated_seconds(container)
+            or packets < len(stream.index_entries)
+        ):
             raise UnshadeError(f"{path}: cut off after {len(stamps)} frames")
     return stamps, coding
+
+
+def _stated_seconds(container: InputContainer) -> float:
+    """For containers that state their length, but have no table of frames in front."""
+    stream = container.streams.video[0]
+    if container.format.name == "avi":
+        return float(stream.frames * (stream.time_base or 0))
+    stated = container.format.name.startswith(("matroska", "mxf"))
+    return stated * (container.duration or 0) / av.time_base
 
 
 def read_frames(

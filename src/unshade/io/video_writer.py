@@ -19,6 +19,7 @@ from unshade.io.atomic import atomic_path
 from unshade.io.photo import Photo
 from unshade.io.spaces import to_display
 from unshade.io.video import EXACT, Coding, open_video
+from unshade.io.video_sound import sound
 
 CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 ENCODERS = {
@@ -72,8 +73,11 @@ class _Encoder:
             return
         self.coding, self.rate = source.coding, self.template.guessed_rate or Fraction(24)
         self.tick, known = 1 / self.rate, [stamp for stamp in source.stamps if stamp is not None]
+        # A broadcast's or a camcorder's clock does not start at zero.
+        self.start = Fraction(max(self.template.container.start_time or 0, 0), av.time_base)
         if source.stamps == sorted(set(known)):  # an AVI's follow the order of decoding
-            self.times, self.tick = iter(source.stamps), self.template.time_base
+            self.tick = self.template.time_base
+            self.times = (stamp - round(self.start / self.tick) for stamp in known)
 
     def add(self, picture: Photo) -> None:
         frame = _frame(picture, self.coding)
@@ -103,7 +107,7 @@ class _Encoder:
 
     def _start(self, width: int, height: int, pixel_aspect: float) -> None:
         coding = self.coding
-        name, layout = _codec(self.output, self.template, coding, not (width % 2 or height % 2))
+        name, layout = _codec(self.output, self.template, coding, (width, height))
         self.stream = self.output.add_stream(name, self.rate, ENCODERS[name], time_base=self.tick)
         context = self.stream.codec_context
         context.width, context.height, context.pix_fmt = width, height, layout
@@ -114,53 +118,32 @@ class _Encoder:
             context.codec_tag = "hvc1"  # Apple's players refuse the default tag
         if coding.rotation:
             self.stream.set_display_rotation(coding.rotation)
-        self.sound = _sound(self.original, self.output) if self.original else iter(())
+        self.sound = sound(self.original, self.output, self.start) if self.original else iter(())
 
 
-def _codec(output: OutputContainer, template: Any, coding: Coding, even: bool) -> tuple[str, str]:
+def _codec(
+    output: OutputContainer, template: Any, coding: Coding, size: tuple[int, int]
+) -> tuple[str, str]:
     """The encoder and its pixel format. Halved colour needs even sides."""
-    layout = ("yuv420p" if even else "yuv444p") + ("10le" if coding.deep else "")
+    layout = ("yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p") + (
+        "10le" if coding.deep else ""
+    )
     if output.format.name == "webm":
         return "libvpx-vp9", layout
     if output.format.name == "mov" and template and template.codec_context.name == "prores":
         return "prores_ks", "yuv422p10le"
-    return "libx265" if coding.deep else "libx264", layout
+    # x265 corrupts memory on pictures smaller than one of its blocks.
+    return "libx265" if coding.deep and min(size) >= 64 else "libx264", layout
 
 
 def _frame(picture: Photo, coding: Coding) -> av.VideoFrame:
+    white = 1 if isinstance(coding.space.curve, str) else picture.origin.white  # HDR is absolute
+
     def band(rows: slice) -> Any:
-        linear = picture.linear[rows] / picture.origin.white
+        linear = picture.linear[rows] / white
         if picture.alpha is not None:
             linear = linear * picture.alpha[rows, :, None]
         return quantise(to_display(linear, coding.space), np.uint16)
 
     pixels = np.rot90(map_bands(picture.linear.shape, np.uint16, band), -coding.rotation // 90)
     return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb48le")
-
-
-def _sound(original: InputContainer, output: OutputContainer) -> Iterator[Any]:
-    """Every audio track's packets: untouched if the container takes them, or else encoded again."""
-    copies: dict[int, Any] = {}
-    encoders: dict[int, Any] = {}
-    for track in original.streams.audio:
-        if track.codec_context is None:  # such as a phone's spatial track beside the stereo one
-            continue
-        if track.codec_context.codec.canonical_name in output.supported_codecs:
-            copies[track.index] = output.add_stream_from_template(track)
-        else:
-            codec = "libopus" if output.format.name == "webm" else "aac"
-            layout = {1: "mono", 6: "5.1"}.get(track.codec_context.channels, "stereo")
-            encoders[track.index] = output.add_stream(codec, 48_000, layout=layout)
-
-    def packets() -> Iterator[Any]:
-        for packet in original.demux(streams=[*copies, *encoders]):
-            if (index := packet.stream_index) in encoders:
-                for samples in packet.decode():
-                    yield from encoders[index].encode(samples)
-            elif packet.size:
-                packet.stream = copies[index]
-                yield packet
-        for encoder in encoders.values():
-            yield from encoder.encode()
-
-    return packets() if copies or encoders else iter(())

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.core.geometry import normalise
-from unshade.models.options import ModelOptions
+from unshade.models.options import RELEASED_FOLDER, ModelOptions
 from unshade.models.released import PAPER_BASE, load_control, pretrained
 from unshade.models.sampled import Drawn, SampledModel
 from unshade.nets.control import PROMPTS, velocity
@@ -70,7 +70,7 @@ class Remembered(nn.Module):
 class DiffusionModel(SampledModel):
     def __init__(self, options: ModelOptions, name: str = "diffusion") -> None:
         super().__init__(name, options)
-        control, note = load_control(Path(options.weights or "trained_models"))
+        control, note = load_control(Path(options.weights or RELEASED_FOLDER))
         self.control = control.to(self.device, self.dtype)
         base = options.base or note.get("base", PAPER_BASE)
         self.scheduler = schedule(base, note.get("zero_snr", True))
@@ -121,7 +121,7 @@ class DiffusionModel(SampledModel):
     def _denoise(self, noise: Tensor, name: str, condition: Tensor, steps: int, bar: Any) -> Tensor:
         latents, text = noise.to(self.device), self.control.text([PROMPTS[name]] * len(noise))
         self.scheduler.set_timesteps(steps)
-        for time in self.scheduler.timesteps:
+        for time in self.scheduler.timesteps[:steps]:  # for some counts, rounding adds a step at -1
             noisy = latents.to(self.dtype)
             v = velocity(
                 self.unet, noisy, time, text, self.control.steer(noisy, time, text, condition)

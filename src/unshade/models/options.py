@@ -7,6 +7,7 @@ from unshade.core.errors import UnshadeError
 
 Layer = Literal["albedo", "shading", "normals"]
 Precision = Literal["auto", "bf16", "fp16", "fp32"]
+RELEASED_FOLDER = "trained_models"
 LIMITS = {"steps": (1, 1000), "samples": (1, 64), "resolution": (64, 2048), "seed": (0, 2**32)}
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from unshade.core.errors import UnshadeError, needs_extra
 from unshade.models.base import Model
 from unshade.models.joint import ONNX_NAME, JointModel
-from unshade.models.options import ModelOptions
+from unshade.models.options import RELEASED_FOLDER, ModelOptions
 
 # Those that need torch: the module in this package, and the class in it.
 SAMPLED = {"diffusion": "DiffusionModel", "marigold": "MarigoldModel"}
@@ -40,6 +40,8 @@ class Choice(NamedTuple):
     def absolute(self) -> Self:
         """The same from any working folder."""
         places = {name: getattr(self.options, name) for name in ("weights", "base")}
+        if self.name == "diffusion":
+            places["weights"] = places["weights"] or RELEASED_FOLDER
         found = {k: os.path.abspath(v) for k, v in places.items() if v and os.path.isdir(v)}
         name = self.name if self.name in NAMES else os.path.abspath(self.name)
         return self._replace(name=name, options=replace(self.options, **found))
@@ -64,6 +66,8 @@ def _loaded(kind: str, options: ModelOptions, name: str, made: tuple[Path, int] 
         ]:
             raise UnshadeError(f"{odd[0]} is an option of {' and '.join(SAMPLED)}, not of {name}")
         return JointModel(made[0] / ONNX_NAME, name) if made else JointModel()
+    if made and options.weights:
+        raise UnshadeError(f"{name} is a folder of weights already; leave out weights")
     try:
         adapter = getattr(import_module(f"unshade.models.{kind}"), SAMPLED[kind])
     except ModuleNotFoundError as error:

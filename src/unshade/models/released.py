@@ -37,6 +37,8 @@ def load_control(folder: Path) -> tuple[JointControl, dict[str, Any]]:
         domains = (config.get("conditioning_model_config") or {}).get("target_domains")
         embeddings = {name: table[f"prompt_embeds.{name}"] for name in domains or PROMPTS.values()}
     except (
+        AttributeError,
+        TypeError,
         ValueError,
         LookupError,
         RuntimeError,

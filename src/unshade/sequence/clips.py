@@ -53,9 +53,12 @@ class Video:
     def __init__(self, path: Path, space: Space | None) -> None:
         self.path, self.space = path, space
         self.stamps, self.coding = with_pyav("video", path).survey(path)
+        self.name_frames(path.stem)
+
+    def name_frames(self, stem: str) -> None:
         digits = max(4, len(str(len(self.stamps))))
         self.frames: Sequence[Frame] = [
-            Frame(number, path.with_name(f"{path.stem}.{number:0{digits}d}.png"))
+            Frame(number, self.path.with_name(f"{stem}.{number:0{digits}d}.png"))
             for number in range(1, len(self.stamps) + 1)
         ]
 

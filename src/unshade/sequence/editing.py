@@ -75,6 +75,8 @@ def destinations(clip: Clip, output: Path, inputs: Sequence[Path] = ()) -> list[
         if (key := identity(path)) in taken:
             raise UnshadeError(f"{path}: {taken[key]}; choose another output")
         taken[key] = "would be written for two frames"
+    if not names.is_video(output) and paths[0].parent.resolve() == clip.path.resolve():
+        raise UnshadeError(f"{output}: would lie among the frames; choose another folder")
     return paths
 
 

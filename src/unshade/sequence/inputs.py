@@ -1,6 +1,7 @@
 """Which of a command's inputs are clips, and which are photos that stand alone."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,11 +12,13 @@ from unshade.core.errors import UnshadeError, explain
 from unshade.io.photo import Photo, read_photo
 from unshade.io.spaces import Space
 from unshade.sequence import matching, names
-from unshade.sequence.clips import Clip, Files, folder_clip, open_clip
+from unshade.sequence.clips import Clip, Files, Video, folder_clip, open_clip
 from unshade.sequence.shot import CameraKind
 
 FEWEST_FRAMES = 8  # for a folder to be taken as a clip unasked
 PAIRS = 6
+# Such as IMG_0001 and _DSC0001. A shoot on a tripod looks much like a time-lapse, and is commoner.
+CAMERA_NAME = re.compile(r"[A-Z_][A-Z0-9_]{3}[0-9]{4}")
 
 
 class Inputs(NamedTuple):
@@ -38,6 +41,8 @@ def find_inputs(
         except (UnshadeError, OSError) as error:
             problems.append(explain(error))
             continue
+        if isinstance(clip, Video) and os.path.abspath(clip.frames[0].path) in seen:
+            clip.name_frames(path.name)  # such as a.mov beside a.mp4
         if twice := [f.path for f in clip.frames if os.path.abspath(f.path) in seen]:
             problems.append(f"{path}: its frame {twice[0].name} is among the other inputs too")
             continue
@@ -61,8 +66,9 @@ def _folder_clips(
 
 
 def _is_clip(files: Sequence[Path], space: Space | None) -> bool:
-    """Numbers alone do not tell, because cameras number all their photos."""
-    if len(files) < FEWEST_FRAMES or not (series := names.one_series(files)):
+    if len(files) < FEWEST_FRAMES or CAMERA_NAME.fullmatch(files[0].stem):
+        return False
+    if not (series := names.one_series(files)):
         return False
     ordered = list(series.values())
 
@@ -71,7 +77,7 @@ def _is_clip(files: Sequence[Path], space: Space | None) -> bool:
             at = pair * (len(ordered) - 2) // (PAIRS - 1)
             try:
                 yield read_photo(ordered[at], space), read_photo(ordered[at + 1], space)
-            except UnshadeError:  # it is reported in its turn
+            except Exception:  # it is reported in its turn
                 continue
 
     return matching.is_one_shot(neighbours())

@@ -56,14 +56,15 @@ def is_fixed(frames: Sequence[Array]) -> bool:
 
 
 def is_one_shot(neighbours: Iterable[tuple[Photo, Photo]]) -> bool:
-    """Whether each pair shows the same things all over the picture, and is no mere copy."""
-    changes = False
+    """Whether most pairs show the same things in every tile, and some are no mere copies."""
+    changes, whole = False, []
     for before, after in neighbours:
         found = shifts(edges(before), edges(after))
         if not len(found) or np.isfinite(found).mean() < 0.75:
             return False
+        whole.append(np.isfinite(found).all())
         changes = changes or not np.array_equal(before.linear, after.linear)
-    return changes
+    return changes and bool(np.mean(whole) > 0.6)
 
 
 def _tiles(field: Array) -> list[Array]:

@@ -58,7 +58,7 @@ def write_layers(shot: Shot, jobs: Sequence[Job], journal: Journal) -> Iterator[
 
     try:
         yield from run_frames(shot, jobs, journal, make, write_outputs)
-    except UnshadeError as error:  # the other inputs may still do
+    except Exception as error:  # the other inputs may still do
         yield failure(jobs[0], error)
 
 

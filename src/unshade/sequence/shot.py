@@ -96,14 +96,17 @@ class Shot:
         self, index: int, photo: Photo, moving: MovingCamera | None
     ) -> tuple[Decomposition, Array | None]:
         if self.camera == "separate" or not self.fits(photo):
-            return decompose_photo(photo, self.model), None
-        layers, in_front = (moving or self._fixed).split(index, photo)
+            layers, in_front = decompose_photo(photo, self.model), None
+        else:
+            layers, in_front = (moving or self._fixed).split(index, photo)
         return replace(layers, origin=replace(layers.origin, white=self._white)), in_front
 
     @cached_property
     def _white(self) -> float:
-        """One for all frames, or exports of HDR footage would be exposed frame by frame."""
-        return declared_white(white_level(self.opening[1]))
+        """One for all frames, set by the brightest, so that a fade or a dawn stays one."""
+        if not self.opening[1].origin.scene_referred:
+            return 1
+        return declared_white(max(white_level(photo) for _, photo in self._samples()))
 
     @cached_property
     def _fixed(self) -> FixedCamera:
