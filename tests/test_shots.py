@@ -98,7 +98,7 @@ def test_a_moving_cameras_albedo_is_steadier_and_still_rebuilds_the_photo(room, 
         flicker[camera] = np.abs(cv2.blur(last.albedo - carried, (7, 7)))[20:-20, 20:-40].mean()
         residual[camera] = np.abs(last.residual).mean()
     assert flicker["moving"] < flicker["separate"] / 2
-    assert residual["moving"] < residual["separate"] + 0.003
+    assert residual["moving"] < residual["separate"] + 0.03 * room.mean()
 
 
 def test_a_clip_of_one_picture_is_edited_as_the_still_is(room, tmp_path):

@@ -129,7 +129,7 @@ def _codec(
         "10le" if coding.deep else ""
     )
     if output.format.name == "webm":
-        return "libvpx-vp9", layout
+        return "libvpx-vp9", layout.replace("444", "420")
     if output.format.name == "mov" and template and template.codec_context.name == "prores":
         return "prores_ks", "yuv422p10le"
     # x265 corrupts memory on pictures smaller than one of its blocks.

@@ -16,7 +16,7 @@ from unshade.edit.filters import blur
 from unshade.io.photo import Photo
 from unshade.models.base import Model
 from unshade.pipeline import Estimate, complete, estimate
-from unshade.sequence.passers import in_front
+from unshade.sequence.passers import edge_strength, in_front, oddness
 
 DARK = 0.02  # in albedo this low, a quotient is mostly noise
 AGREEMENT = 0.15  # in log albedo: frames further than this from the rest count for less
@@ -34,8 +34,9 @@ class FixedCamera:
         self.log_albedo, weights = _consensus(list(self.estimates.values()))
         pairs = zip(self.estimates.values(), weights, strict=True)
         self.small_normals = normalise(np.asarray(sum(e.normals * w[..., None] for e, w in pairs)))
-        small_albedo = np.exp(self.log_albedo) - DARK
-        self.small_albedo = small_albedo.clip(1e-4, 1)
+        self.small_albedo = (np.exp(self.log_albedo) - DARK).clip(1e-4, 1)
+        edges = np.array([_edges(frame) for frame in self.estimates.values()])
+        self.usual_edges = (edges * weights).sum(axis=0)
 
         # Each frame lends its fine detail where it is well lit and nothing stands in the way.
         for turn, ((index, photo), weight) in enumerate(zip(samples(), weights, strict=True)):
@@ -58,7 +59,8 @@ class FixedCamera:
         own, (height, width) = complete(photo, small), photo.linear.shape[:2]
         log_albedo, trust = np.log(small.albedo + DARK), _trust(small)
         change = log_albedo - self.log_albedo
-        cover = in_front(change - _typical(change, trust), small.normals, self.small_normals, trust)
+        odd = oddness(change - _typical(change, trust), small.normals - self.small_normals)
+        cover = in_front(odd * (trust / 0.3).clip(0, 1), _edges(small), self.usual_edges)
         soft = blur(small.albedo * small.shading, 2) / blur(self.small_albedo, 2)
         albedo, normals = (self.albedo.copy(), self.normals.copy())
         shading = np.empty_like(own.shading)
@@ -79,6 +81,10 @@ class FixedCamera:
 
         for_each_band(height, width, fill)
         return replace(own, albedo=albedo, shading=shading, normals=normals), cover
+
+
+def _edges(small: Estimate) -> Array:
+    return edge_strength(small.photo / small.white)
 
 
 def _trust(small: Estimate) -> Array:  # [h, w]

@@ -15,9 +15,9 @@ from unshade.pipeline import Estimate, complete, estimate
 from unshade.sequence import flow
 
 MEMORY = 12  # frames
-MISMATCH = 0.12  # in log units: where the photos differ by more, the flow is wrong
+MISMATCH = 0.35  # in log units: where the photos differ by more, the flow is wrong
+BROAD = 3  # pixels
 DARK = 0.02
-GRAIN = 1.0  # pixels. Finer detail stays the frame's own, because warping again and again blurs it.
 
 
 class Past(NamedTuple):
@@ -48,7 +48,8 @@ class MovingCamera:
         )
         self.past = now = _blended(now, self.past) if self.past else now
         albedo = (np.exp(now.log_albedo) - DARK).clip(small.albedo / 4, 1)
-        shading = small.shading * small.albedo / albedo
+        # The fine part of the change is noise and the flow's slips. It goes to the residual.
+        shading = small.shading * blur(small.albedo, BROAD) / blur(albedo, BROAD)
         return small._replace(albedo=albedo, shading=shading, normals=now.normals)
 
 
@@ -56,7 +57,7 @@ def _blended(now: Past, past: Past) -> Past:
     at = flow.places(now.detail, past.detail)
 
     def carried(layer: Array) -> Array:
-        return cv2.remap(layer, at, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(layer, at, None, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE)
 
     mismatch = now.log_photo - carried(past.log_photo)
     mismatch -= np.median(mismatch[::8, ::8], axis=(0, 1))  # exposure and white balance
@@ -65,20 +66,18 @@ def _blended(now: Past, past: Past) -> Past:
     if known.mean() < 0.4:  # a cut
         return now
     age = cv2.remap(past.age, at, None, cv2.INTER_NEAREST) * known
-    share = age / (age + 1)
+    share = cv2.merge([age / (age + 1)] * 3)
 
     def drawn(own: Array, earlier: Array) -> Array:
         """Where the past is unknown, the correction is the neighbours'."""
-        change = carried(earlier) - own
-        near, far = (blur_within(change, age, reach) for reach in (GRAIN, 16))
-        trusted = cv2.merge([share * (MEMORY + 1) / MEMORY] * 3)
-        return own + float(share.mean()) * far * (1 - trusted) + cv2.merge([share] * 3) * near
+        change = earlier - own
+        unknown = float(share.mean()) * (1 - share * (MEMORY + 1) / MEMORY)
+        return own + share * change + unknown * blur_within(change, age, 16)
 
+    normals = carried(past.normals)
     return now._replace(
-        log_albedo=drawn(now.log_albedo, past.log_albedo),
-        normals=normalise(
-            drawn(now.normals, past.normals @ _turn(carried(past.normals), now.normals, age))
-        ),
+        log_albedo=drawn(now.log_albedo, carried(past.log_albedo)),
+        normals=normalise(drawn(now.normals, normals @ _turn(normals, now.normals, age))),
         age=np.minimum(age + 1, MEMORY),
     )
 

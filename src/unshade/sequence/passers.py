@@ -6,33 +6,42 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.edit.filters import blur, disc
 
-# What a model gets wrong under another light stays below these: log brightness, log colour
+# What a model gets wrong under another light mostly stays below these: log brightness, log colour
 # difference, and the distance between unit normals.
 BRIGHTNESS, COLOUR, FACING = 0.8, 0.45, 0.7
 FRINGE = 0.5  # of those limits, for the pixels that adjoin a passer
 SMALLEST = 60  # pixels
+EDGE = 0.06  # in log units a pixel
+SUM = np.ones((1, 3))
 
 
-def in_front(change: Array, normals: Array, usual_normals: Array, trust: Array) -> Array | None:
-    """Its cover [h, w], given the frame's change in log albedo [h, w, 3]. None if there is none."""
-    change, summed = blur(change, 1), np.ones((1, 3))
-    brightness = cv2.transform(change, summed / 3)
-    colour = cv2.transform((change - cv2.merge([brightness] * 3)) ** 2, summed)
-    facing = cv2.transform(blur(normals - usual_normals, 1) ** 2, summed)
-    oddness = np.sqrt((brightness / BRIGHTNESS) ** 2 + colour / COLOUR**2 + facing / FACING**2)
-    oddness *= (trust / 0.3).clip(0, 1)
+def edge_strength(linear: Array) -> Array:  # [h, w, 3] with white at 1 -> [h, w]
+    log = np.log(linear.clip(0) + 0.02)
+    across, down = (cv2.Sobel(log, -1, 1 - axis, axis, scale=1 / 8) for axis in (0, 1))
+    return np.sqrt(cv2.transform(across * across + down * down, SUM / 3))
 
-    odd = cv2.morphologyEx((oddness > FRINGE).astype(np.uint8), cv2.MORPH_OPEN, disc(2))
-    count, labels = cv2.connectedComponents(odd)
-    areas = np.bincount(labels.ravel(), minlength=count)
-    sure = np.bincount(labels[oddness > 1], minlength=count)
-    passers = (sure > SMALLEST) & (sure > 0.4 * areas)
-    passers[0] = False
+
+def oddness(albedo_change: Array, normal_change: Array) -> Array:  # [h, w, 3] -> [h, w]
+    """Above 1 where a frame's own layers are too unlike the shared ones. The albedo is in logs."""
+    change = blur(albedo_change, 1)
+    brightness = cv2.transform(change, SUM / 3)
+    colour = cv2.transform((change - cv2.merge([brightness] * 3)) ** 2, SUM)
+    facing = cv2.transform(blur(normal_change, 1) ** 2, SUM)
+    return np.sqrt((brightness / BRIGHTNESS) ** 2 + colour / COLOUR**2 + facing / FACING**2)
+
+
+def in_front(odd: Array, edges: Array, usual_edges: Array) -> Array | None:
+    """The cover [h, w] of odd regions whose outline the scene does not usually have, if any."""
+    regions = cv2.morphologyEx((odd > FRINGE).astype(np.uint8), cv2.MORPH_OPEN, disc(2))
+    count, found = cv2.connectedComponents(regions)
+    labels = found.astype(np.intp)
+    outline = regions > cv2.erode(regions, disc(1))
+    new = cv2.dilate((edges > EDGE + 1.5 * usual_edges).astype(np.uint8), disc(3)) > 0
+    area, sure, around, newly = (
+        np.bincount(labels[where], minlength=count)
+        for where in (regions > 0, (regions > 0) & (odd > 1), outline, outline & new)
+    )
+    passers = (sure > SMALLEST) & (sure > 0.4 * area) & (newly > 0.5 * around)
     if not passers.any():
         return None
-    return blur(
-        cv2.morphologyEx(
-            passers.take(labels.astype(np.intp)).astype(np.float32), cv2.MORPH_CLOSE, disc(4)
-        ),
-        0.7,
-    )
+    return blur(cv2.morphologyEx(passers[labels].astype(np.float32), cv2.MORPH_CLOSE, disc(4)), 0.7)
