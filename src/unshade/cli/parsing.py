@@ -39,12 +39,12 @@ class Reading:
     """Take it in this space instead: srgb, display-p3, adobe-rgb, prophoto, pq, hlg, an ICC file,
     or a name from the ACES studio config, such as ACEScg."""
 
-    options: ModelOptions = field(default_factory=ModelOptions)
+    sampling: ModelOptions = field(default_factory=ModelOptions)
 
     def choice(self) -> "Choice":
         from unshade.models.registry import Choice
 
-        return Choice(self.model, self.options)
+        return Choice(self.model, self.sampling)
 
     def space(self) -> "Space | None":
         from unshade.io.photo import chosen_space
