@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from accelerate.state import AcceleratorState
 
 import unshade
 from unshade.models.released import TENSORS
@@ -18,6 +19,14 @@ from unshade.train.loop import train
 from unshade.train.settings import PRESETS
 
 SMALL = {"steps": 2, "batch": 4, "warmup": 1, "learning_rate": 1e-3, "stochastic_depth": 0}
+
+
+@pytest.fixture(autouse=True)
+def own_precision():
+    """Accelerate settles one precision for a whole process."""
+    AcceleratorState._reset_state()
+    yield
+    AcceleratorState._reset_state()
 
 
 @pytest.fixture(scope="module")
