@@ -272,6 +272,17 @@ def test_the_content_decides_the_format_and_the_header_the_limit(
         read_photo(path)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+@pytest.mark.parametrize("mode", ["RGB", "CMYK"])
+def test_pillows_lower_limit_neither_applies_nor_changes(pixels, name, mode, tmp_path, monkeypatch):
+    Image.fromarray(pixels).convert(mode).save(tmp_path / name)
+    for limit in (100, 5000):  # past which it refuses, and past which it warns
+        monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
+        assert read_photo(tmp_path / name).linear.shape == pixels.shape
+        assert limit == Image.MAX_IMAGE_PIXELS
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory in Linux's units")
 def test_refusing_a_huge_image_takes_little_memory(tmp_path):
     spec = oiio.ImageSpec(60_000, 60_000, 3, oiio.FLOAT)

@@ -1,7 +1,9 @@
 """PIL images, and the files that Pillow reads better than OpenImageIO does."""
 
+import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +12,31 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from unshade.core.errors import UnshadeError
 from unshade.io.decoders.stored import Stored, credits_in, read_exif, split_alpha, upright
-from unshade.io.reader import check_size
+from unshade.io.reader import MAX_PIXELS, check_size
 from unshade.io.spaces import ADOBE, LINEAR, Space
+
+_limiting = threading.Lock()
+
+
+@contextmanager
+def _our_limit() -> Iterator[None]:
+    """Pillow warns from 89 megapixels. Its limit is the whole program's, so it is put back."""
+    with _limiting:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
 
 
 def open_header(path: Path, name: str, kind: str) -> Image.Image:
-    """Opened by that format's plug-in, so that our limit on size applies and not Pillow's."""
+    """Opened by that format's plug-in, and no other."""
     if kind not in Image.OPEN:
         Image.init()
     plug_in: Callable[..., Image.Image] = Image.OPEN[kind][0]
     try:
-        return plug_in(str(path))
+        with _our_limit():
+            return plug_in(str(path))
     except (OSError, SyntaxError, ValueError, RuntimeError, Image.DecompressionBombError) as error:
         raise UnshadeError(f"{name}: cannot be decoded ({error})") from error
 
@@ -33,7 +49,8 @@ def decode(path: Path, name: str, kind: str) -> Stored:
 def from_pil(image: Image.Image, name: str) -> Stored:
     check_size(image.height, image.width, name)
     try:
-        image.load()
+        with _our_limit():
+            image.load()
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UnshadeError(f"{name}: cut off or damaged ({error})") from error
     exif = image.getexif()
