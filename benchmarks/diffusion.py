@@ -2,8 +2,7 @@
 
 python benchmarks/diffusion.py
 
-The checkpoint is written in the released layout and loaded as a user's would be. It takes 4 GB of
-disk and about 12 GB of memory.
+The checkpoint is written in the released layout and loaded as a user's would be.
 """
 
 import tempfile

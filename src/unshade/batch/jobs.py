@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -50,9 +50,7 @@ def plan(found: Sequence[Found], folder: Path, settings: Settings) -> list[Job]:
         parents = [Path(os.path.abspath(photo)).parent for photo in photos]
         apart |= zip(photos, telling_parts(parents), strict=True)
 
-    taken = {identity(photo) for photo, _ in found} | {
-        _folded(os.path.realpath(p)) for p, _ in found
-    }
+    taken = occupied(photo for photo, _ in found)
     jobs = []
     for photo, home in found:
         for name in _names(photo, alone=stems[_folded(home / photo.stem)] == 1):
@@ -69,6 +67,11 @@ def _names(photo: Path, alone: bool) -> Iterator[str]:
         yield photo.stem
     yield photo.name
     yield from (f"{photo.name}-{number}" for number in count(2))
+
+
+def occupied(inputs: Iterable[Path]) -> set[str]:
+    """The `identity` of each input, and of the file that it links to."""
+    return {entry for path in inputs for entry in (identity(path), _folded(os.path.realpath(path)))}
 
 
 def identity(path: Path) -> str:

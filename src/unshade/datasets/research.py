@@ -108,7 +108,7 @@ def _interiorverse(view: Path) -> Sample:
 
 
 def _diode_photos(folder: Path) -> Iterator[Path]:
-    """The indoor ones, as in the paper. Outdoors, the scans are sparse and move with the wind."""
+    """The indoor ones, whose number matches the paper's 9K."""
     for normals in sorted(folder.glob("train/indoors/scene_*/scan_*/*_normal.npy")):
         yield normals.with_name(normals.name.replace("_normal.npy", ".png"))
 

@@ -11,8 +11,8 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.colour import luminance
 from unshade.core.decomposition import Decomposition
+from unshade.core.filters import blur, blur_within, disc
 from unshade.edit.band import Band, smoothstep
-from unshade.edit.filters import blur, blur_within, disc
 from unshade.edit.images import Mask
 
 REGION = 24  # overview pixels over which a ghost is measured

@@ -9,9 +9,9 @@ from unshade.core.arrays import Array
 from unshade.core.bands import for_each_band
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
+from unshade.core.filters import blur_within, disc
 from unshade.core.geometry import normalise
 from unshade.core.resample import enlarged_rows
-from unshade.edit.filters import blur_within, disc
 from unshade.edit.scene import Scene
 
 # Log albedo as brightness, red against green, and blue against yellow; each in units of what

@@ -13,8 +13,8 @@ from tqdm import tqdm
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.core.geometry import normalise
-from unshade.models.options import RELEASED_FOLDER, ModelOptions
-from unshade.models.released import PAPER_BASE, load_control, pretrained
+from unshade.models.options import PAPER_BASE, RELEASED_FOLDER, ModelOptions
+from unshade.models.released import load_control, pretrained
 from unshade.models.sampled import Drawn, SampledModel
 from unshade.nets.control import PROMPTS, velocity
 

@@ -7,7 +7,8 @@ from unshade.core.errors import UnshadeError
 
 Layer = Literal["albedo", "shading", "normals"]
 Precision = Literal["auto", "bf16", "fp16", "fp32"]
-RELEASED_FOLDER = "trained_models"
+RELEASED_FOLDER, RELEASED_CONFIG = "trained_models", "controlnet/config.json"
+PAPER_BASE = "ptx0/pseudo-journey-v2"
 LIMITS = {"steps": (1, 1000), "samples": (1, 64), "resolution": (64, 2048), "seed": (0, 2**32)}
 
 

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple, Self
 from unshade.core.errors import UnshadeError, needs_extra
 from unshade.models.base import Model
 from unshade.models.joint import ONNX_NAME, JointModel
-from unshade.models.options import RELEASED_FOLDER, ModelOptions
+from unshade.models.options import RELEASED_CONFIG, RELEASED_FOLDER, ModelOptions
 
 # Those that need torch: the module in this package, and the class in it.
 SAMPLED = {"diffusion": "DiffusionModel", "marigold": "MarigoldModel"}
 NAMES = ("joint", *SAMPLED)
-DIFFUSION_FILE = "controlnet/config.json"
 
 
 class Choice(NamedTuple):
@@ -28,7 +27,7 @@ class Choice(NamedTuple):
         if isinstance(self.name, str) and self.name in NAMES:
             return _loaded(self.name, self.options, self.name, None)
         folder = Path(self.name).resolve()
-        for kind, file in (("joint", ONNX_NAME), ("diffusion", DIFFUSION_FILE)):
+        for kind, file in (("joint", ONNX_NAME), ("diffusion", RELEASED_CONFIG)):
             if (folder / file).is_file():
                 made = folder, (folder / file).stat().st_mtime_ns  # a new export misses the cache
                 return _loaded(kind, self.options, folder.name, made)

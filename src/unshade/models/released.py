@@ -11,10 +11,9 @@ from accelerate import init_empty_weights
 
 from unshade.core.errors import UnshadeError
 from unshade.io.atomic import atomic_paths
+from unshade.models.options import RELEASED_CONFIG
 from unshade.nets.control import PROMPTS, JointControl
 
-PAPER_BASE = "ptx0/pseudo-journey-v2"
-CONFIG = "controlnet/config.json"
 TENSORS = "controlnet/diffusion_pytorch_model.safetensors"
 EMBEDDINGS = "prompt_adapter/prompt_adapter.pt"
 NOTE, NOTE_VERSION = "unshade.json", 1  # only in folders that we trained
@@ -26,11 +25,11 @@ WHERE = (
 
 def load_control(folder: Path) -> tuple[JointControl, dict[str, Any]]:
     """Strictly: a missing or extra tensor is an error. Also returns our note, if there is one."""
-    for name in (CONFIG, TENSORS, EMBEDDINGS):
+    for name in (RELEASED_CONFIG, TENSORS, EMBEDDINGS):
         if not (folder / name).is_file():
             raise UnshadeError(f"{folder / name}: no such file; {WHERE}")
     try:
-        config = json.loads((folder / CONFIG).read_bytes())
+        config = json.loads((folder / RELEASED_CONFIG).read_bytes())
         note = json.loads((folder / NOTE).read_bytes()) if (folder / NOTE).exists() else {}
         table = torch.load(folder / EMBEDDINGS, map_location="cpu", weights_only=True)
         tensors = safetensors.torch.load_file(folder / TENSORS)
@@ -66,7 +65,9 @@ def save_control(control: JointControl, folder: Path, note: dict[str, Any]) -> N
         "conditioning_model_config": {"target_domains": list(control.embeddings)},
     }
     tensors = {name: tensor.contiguous() for name, tensor in control.released_state().items()}
-    with atomic_paths([folder / name for name in (TENSORS, EMBEDDINGS, NOTE, CONFIG)]) as partials:
+    with atomic_paths(
+        [folder / name for name in (TENSORS, EMBEDDINGS, NOTE, RELEASED_CONFIG)]
+    ) as partials:
         partials[0].write_bytes(safetensors.torch.save(tensors, {"format": "pt"}))
         with partials[1].open("wb") as file:
             torch.save(control.embeddings.state_dict(prefix="prompt_embeds."), file)

@@ -15,8 +15,8 @@ from unshade.core.errors import UnshadeError
 from unshade.core.resample import resize
 from unshade.models.base import Prediction
 from unshade.models.hardware import placement
-from unshade.models.joint import JointModel
 from unshade.models.options import ModelOptions
+from unshade.models.registry import load_model
 
 MULTIPLE = 64
 FINGERPRINT = 64  # values from each tensor
@@ -31,7 +31,6 @@ class SampledModel(ABC):
     def __init__(self, name: str, options: ModelOptions) -> None:
         self.name, self.options = name, options
         self.device, self.dtype = placement(options)
-        self._joint: JointModel | None = None
 
     @abstractmethod
     def draw(self, image: Array) -> dict[str, Drawn]:
@@ -66,7 +65,7 @@ class SampledModel(ABC):
             )
         layers: dict[str, Any] = {name: layer for name, (layer, _) in drawn.items()}
         if len(layers) < 3:
-            self._joint = joint = self._joint or JointModel()
+            joint = load_model()
             quick = joint.predict(resize(image, *joint.working_size(*size)))
             layers = {
                 name: resize(getattr(quick, name), *size) for name in quick._fields[:3]

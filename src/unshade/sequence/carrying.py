@@ -9,10 +9,10 @@ import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.decomposition import Decomposition
+from unshade.core.filters import disc
 from unshade.core.geometry import normalise
 from unshade.core.resample import resize
 from unshade.edit import Insert, Recipe, Relight, Retexture, Scene
-from unshade.edit.filters import disc
 from unshade.edit.images import Mask
 from unshade.edit.planes import Plane
 from unshade.edit.rendering import check_masks

@@ -1,13 +1,12 @@
 """Applies one recipe to a whole clip, and writes frames or a video."""
 
 import hashlib
-import os
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from unshade.batch.jobs import identity
+from unshade.batch.jobs import identity, occupied
 from unshade.batch.journal import Journal, Receipt, receipt_of
 from unshade.batch.steps import Outcome
 from unshade.core.errors import UnshadeError
@@ -67,10 +66,7 @@ def destinations(clip: Clip, output: Path, inputs: Sequence[Path] = ()) -> list[
     else:
         paths = [output / _writable(frame.path) for frame in clip.frames]
     sources = [clip.path, *(frame.path for frame in clip.frames if frame.path.exists()), *inputs]
-    taken = dict.fromkeys(
-        (identity(path) for source in sources for path in (source, Path(os.path.realpath(source)))),
-        "is one of the inputs",
-    )
+    taken = dict.fromkeys(occupied(sources), "is one of the inputs")
     for path in paths:
         if (key := identity(path)) in taken:
             raise UnshadeError(f"{path}: {taken[key]}; choose another output")

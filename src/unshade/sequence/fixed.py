@@ -10,9 +10,9 @@ from unshade.core.arrays import Array
 from unshade.core.bands import for_each_band
 from unshade.core.colour import luminance
 from unshade.core.decomposition import Decomposition
+from unshade.core.filters import blur
 from unshade.core.geometry import normalise
 from unshade.core.resample import enlarged_rows, resize
-from unshade.edit.filters import blur
 from unshade.io.photo import Photo
 from unshade.models.base import Model
 from unshade.pipeline import Estimate, complete, estimate
@@ -25,8 +25,6 @@ STRICTNESS = (0.5, 0.5, 0.5, 1, 1)
 
 
 class FixedCamera:
-    warm_up = 0
-
     def __init__(self, samples: Callable[[], Iterator[tuple[int, Photo]]], model: Model) -> None:
         """`samples` reads frames from all over the clip. It is called twice."""
         self.model = model

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.edit.filters import blur
+from unshade.core.filters import blur
 from unshade.sequence.matching import log_grey
 
 SMALLEST = 32  # OpenCV's flow needs a few patches each way

@@ -31,7 +31,7 @@ def find_inputs(
     inputs: Sequence[Path], output: Path, camera: CameraKind, space: Space | None
 ) -> Inputs:
     given = list(dict.fromkeys(path for item in inputs for path in expand(item)))
-    named = [path for path in given if names.is_clip(path) and not path.is_dir()]
+    named = dict.fromkeys(path for path in given if names.is_video(path) or names.is_pattern(path))
     found, problems = find_photos([path for path in given if path not in named], output)
     clips = list(_folder_clips(found, set(given), camera, space)) if camera != "separate" else []
     seen = {os.path.abspath(photo) for photo, _ in found}

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.colour import luminance
+from unshade.core.filters import blur, slopes
 from unshade.core.resample import size_within
 from unshade.io.photo import Photo
 from unshade.pipeline import shrink
@@ -26,8 +26,8 @@ def log_grey(linear: Array) -> Array:  # [h, w, 3] -> [h, w]
 def edges(photo: Photo) -> Array:  # [h, w] complex64
     """Edges by doubled angle, which stays the same when the light makes the other side brighter."""
     grey = log_grey(shrink(photo, size_within(photo.linear.shape, PIXELS)))
-    grey = cv2.GaussianBlur(grey, (0, 0), 0.8)
-    slope = cv2.Sobel(grey, -1, 1, 0, scale=1 / 8) + 1j * cv2.Sobel(grey, -1, 0, 1, scale=1 / 8)
+    across, down = slopes(blur(grey, 0.8))
+    slope = across + 1j * down
     return slope * slope / (np.abs(slope) ** 2 + 0.02**2)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.decomposition import Decomposition
+from unshade.core.filters import blur, blur_within
 from unshade.core.geometry import normalise
-from unshade.edit.filters import blur, blur_within
 from unshade.io.photo import Photo
 from unshade.models.base import Model
 from unshade.pipeline import Estimate, complete, estimate

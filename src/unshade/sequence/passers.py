@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.edit.filters import blur, disc
+from unshade.core.filters import blur, disc, slopes
 
 # What a model gets wrong under another light mostly stays below these: log brightness, log colour
 # difference, and the distance between unit normals.
@@ -17,7 +17,7 @@ SUM = np.ones((1, 3))
 
 def edge_strength(linear: Array) -> Array:  # [h, w, 3] with white at 1 -> [h, w]
     log = np.log(linear.clip(0) + 0.02)
-    across, down = (cv2.Sobel(log, -1, 1 - axis, axis, scale=1 / 8) for axis in (0, 1))
+    across, down = slopes(log)
     return np.sqrt(cv2.transform(across * across + down * down, SUM / 3))
 
 

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
+from unshade.core.filters import blur, slopes
 from unshade.core.resample import resize, size_within
-from unshade.edit.filters import blur
 from unshade.io.photo import Photo
 from unshade.pipeline import shrink
 from unshade.sequence import flow
@@ -71,7 +71,7 @@ class Tracker:
         if inside.mean() < 0.002:
             inside[:] = 1
         view = _fine(view)
-        strength = np.hypot(*_slopes(view))
+        strength = np.hypot(*slopes(view))
         # Random, so that faint texture all over the surface counts beside a few strong edges.
         keys = np.minimum(strength, STRONG) * inside * np.random.default_rng(0).random(view.shape)
         best = np.argsort(-keys.ravel())[: min(SAMPLES, np.count_nonzero(inside))]
@@ -96,7 +96,7 @@ class Tracker:
 
     def _aligned(self, guess: Array, view: Array) -> tuple[Array, float]:
         """Gauss-Newton with robust weights. Also returns the correlation with the key frame."""
-        layers, width = np.dstack([view, *_slopes(view)]), view.shape[1]
+        layers, width = np.dstack([view, *slopes(view)]), view.shape[1]
         change = np.zeros(8)
         x, y = _mapped(guess, self.points).T
         one, zero = np.ones_like(x), np.zeros_like(x)
@@ -109,9 +109,13 @@ class Tracker:
             steepness = np.hypot(along_x, along_y) + FAINT
             error = (self.values - values) / steepness  # about so many pixels
             weights = self._inside(now) / (1 + (error / OUTLIER) ** 2) ** 2
-            slopes = (along_x / steepness)[:, None] * across + (along_y / steepness)[:, None] * down
-            weighted = slopes.T * weights
-            change += np.linalg.solve(weighted @ slopes + prior, weighted @ error - prior @ change)
+            jacobian = (along_x / steepness)[:, None] * across + (along_y / steepness)[
+                :, None
+            ] * down
+            weighted = jacobian.T * weights
+            change += np.linalg.solve(
+                weighted @ jacobian + prior, weighted @ error - prior @ change
+            )
         a, b = (np.tanh(10 * v[self._inside(now)]) for v in (self.values, values))
         return _homography(change) @ guess, float(a @ b / (np.sqrt((a @ a) * (b @ b)) + 1e-9))
 
@@ -127,7 +131,3 @@ def _homography(change: Array) -> Array:
 
 def _mapped(homography: Array, points: Array) -> Array:  # [N, 2]
     return cv2.perspectiveTransform(points[None].astype(np.float64), homography)[0]
-
-
-def _slopes(image: Array) -> list[Array]:
-    return [cv2.Sobel(image, -1, 1 - axis, axis, scale=1 / 8) for axis in (0, 1)]

@@ -30,6 +30,7 @@ class DiffusionTask:
 
     def __init__(self, settings: DiffusionSettings) -> None:
         self.settings, base = settings, settings.base
+        self.autocast = Accelerator().autocast  # in the precision that the loop settled
         self.scheduler = schedule(base, settings.zero_snr)
         # The base stays outside `network`, and so out of checkpoints and the moving average.
         self.unet, self.vae = (
@@ -89,7 +90,7 @@ class DiffusionTask:
         mask = torch.stack([batch[f"{name}_mask"][index] for index, name in chosen])
         labels = torch.stack([encode_layer(name, batch[name][index]) for index, name in chosen])
         labels = torch.where(mask > 0, labels, UNLABELLED)
-        with Accelerator().autocast():
+        with self.autocast():
             latents = self.vae.encode(2 * labels - 1).latent_dist.mode().float()
         return labels, latents * self.vae.config.scaling_factor, F.avg_pool2d(mask, SHRINK).floor()
 
@@ -105,7 +106,7 @@ class DiffusionTask:
     def _velocity(self, network: nn.Module, batch: Batch, noisy: Tensor, time: Tensor) -> Tensor:
         prompts = [PROMPTS[LAYERS[layer]] for layer in batch["layer"].tolist()]
         residuals = network(batch["image"], prompts, noisy, time)
-        with Accelerator().autocast():
+        with self.autocast():
             return velocity(self.unet, noisy, time, self.control.text(prompts), residuals).float()
 
 

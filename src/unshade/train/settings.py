@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from unshade.core.errors import UnshadeError
-from unshade.models.options import Layer
+from unshade.models.options import PAPER_BASE, Layer
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class JointSettings(TrainSettings):
 
 @dataclass(frozen=True)
 class DiffusionSettings(TrainSettings):
-    base: str = "ptx0/pseudo-journey-v2"
+    base: str = PAPER_BASE
     """The frozen model: Stable Diffusion 1.x or 2.x in diffusers' layout, by hub id or folder."""
     layers: tuple[Layer, ...] = ("albedo", "shading", "normals")
     """What it learns to make."""

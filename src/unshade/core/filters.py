@@ -10,6 +10,11 @@ def disc(radius: int) -> Array:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
 
 
+def slopes(values: Array) -> list[Array]:
+    """The change per pixel, across and then down."""
+    return [cv2.Sobel(values, -1, 1 - axis, axis, scale=1 / 8) for axis in (0, 1)]
+
+
 def blur(values: Array, sigma: float) -> Array:
     """Gaussian. Wide ones are two box filters, whose cost does not grow with the width."""
     if sigma < 3:
