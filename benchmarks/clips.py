@@ -16,7 +16,9 @@ from shot_truth import Truth
 from timing import command, print_row, seconds
 
 import unshade
+from unshade.core.colour import kelvin_to_rgb, linear_to_srgb, quantise
 from unshade.datasets.folders import image_files, read_sample
+from unshade.datasets.footage import KELVINS
 from unshade.edit import Insert
 from unshade.io.photo import read_photo
 from unshade.metrics.scale_invariant import lmse
@@ -35,20 +37,47 @@ def albedo_errors(source, truth):
         yield f"{np.mean([lmse(layers.albedo, truth.albedo, mask) for layers in frames]):.4f}"
 
 
-def colour_followed(scene):
-    """The share of the true light's change in log colour that a grey poster repeats."""
+def colour_followed(frames, photos, lights):
+    """The share of the light's change in log colour that a grey poster repeats.
 
-    def colours(frames):
-        logs = np.log([frame[170:214, 220:292].mean(axis=(0, 1)) for frame in frames])
+    Pixels that are ever clipped are left out: nothing in them tells the light's colour.
+    """
+    height, width = photos.shape[1:3]
+    inside = np.zeros((height, width), bool)
+    inside[
+        round(0.44 * height) : round(0.56 * height), round(0.43 * width) : round(0.57 * width)
+    ] = 1
+    inside &= photos.max(axis=(0, 3)) < 0.98
+
+    def colours(pictures):
+        logs = np.log([picture[inside].mean(axis=0) for picture in pictures])
         logs -= logs.mean(axis=1, keepdims=True)
         return (logs - logs.mean(axis=0)).ravel()
 
     with tempfile.TemporaryDirectory() as folder:
         recipe = unshade.Recipe(steps=[Insert(image=GREY, corners=MIDDLE)])
-        files = unshade.Clip(scene / FRAMES).edit(recipe, Path(folder, "####.exr"))
-        poster = colours(read_photo(path).linear for path in files)
-    light = colours(read_sample(path).shading for path in image_files(scene))
-    return poster @ light / (light @ light)
+        files = unshade.Clip(frames).edit(recipe, Path(folder, "####.exr"))
+        poster, light = colours(read_photo(path).linear for path in files), colours(lights)
+    return f"{poster @ light / (light @ light):.0%}"
+
+
+def rendered_colour_followed(scene):
+    samples = [read_sample(path) for path in image_files(scene)]
+    photos = np.array([sample.image for sample in samples])
+    return colour_followed(scene / FRAMES, photos, [sample.shading for sample in samples])
+
+
+def tinted_colour_followed(source):
+    """For real frames under white lights, which are tinted here as the renders' are."""
+    photos = np.array([read_photo(path).linear for path in sorted(source.glob("*.png"))])
+    tints = np.array([kelvin_to_rgb(k) for k in np.geomspace(*KELVINS, len(photos))], np.float32)
+    tints = (tints / tints.max(axis=1, keepdims=True))[:, None, None]
+    with tempfile.TemporaryDirectory() as folder:
+        for number, photo in enumerate(photos * tints):
+            Image.fromarray(quantise(linear_to_srgb(photo), np.uint8)).save(
+                f"{folder}/{number}.png"
+            )
+        return colour_followed(Path(folder), photos, np.broadcast_to(tints, photos.shape))
 
 
 def flicker(albedos, truth):
@@ -68,8 +97,7 @@ def drifts(scene, truth):
     posters = [Insert(image=GREY, corners=truth.project(quad, 0)[0] / size) for quad in quads]
     carrier = Carrier(unshade.Recipe(steps=posters), unshade.decompose(files[0]), moving=True)
     errors = []
-    for frame, path in enumerate(files[1:], 1):
-        carrier.follow(read_photo(path))
+    for frame, _ in enumerate(carrier.following(map(read_photo, files[1:])), 1):
         corners = [step.corners for step in carrier.now(None).steps]
         errors.append(corners * size - truth.project(np.array(quads), frame)[0])
     return np.linalg.norm(errors, axis=3).max(axis=(0, 2))
@@ -95,10 +123,10 @@ def main(shots: Path, /, lights: Path | None = None, mit: Path | None = None) ->
     print_row("Fixed camera", "LMSE, separate", "LMSE, as a clip", "Colour followed", heading=True)
     for scene in fixed:
         errors = albedo_errors(scene / FRAMES, read_sample(image_files(scene)[0]))
-        print_row(scene.name, *errors, f"{colour_followed(scene):.0%}")
+        print_row(scene.name, *errors, rendered_colour_followed(scene))
     for folder in sorted(lights.iterdir()) if lights and mit else ():
         truth = read_sample(mit / f"{folder.name}_image.png")
-        print_row(folder.name, *albedo_errors(folder, truth), "")
+        print_row(folder.name, *albedo_errors(folder, truth), tinted_colour_followed(folder))
 
     print()
     print_row(

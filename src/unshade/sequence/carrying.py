@@ -1,7 +1,7 @@
 """Turns a recipe for a clip's first frame into the same edit on each later one."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 import cv2
@@ -20,11 +20,12 @@ from unshade.edit.stage import camera_of
 from unshade.edit.steps import LightStep
 from unshade.edit.surfaces import LaidTexture, planes_for
 from unshade.io.photo import Photo
-from unshade.sequence import flow
-from unshade.sequence.tracking import Tracker, view_of
+from unshade.sequence.paths import Surface, paths
+from unshade.sequence.tracking import view_of
 
 Points = tuple[tuple[float, float], ...]
 COPLANAR = math.cos(math.radians(20))
+MOSTLY = 0.7
 REST = 0.3  # the say of other surfaces, which hold a plain one roughly in place
 NEARBY = 0.15  # of the picture's width: further off, a parallel surface may be another one
 
@@ -46,21 +47,23 @@ class Carrier:
         self.recipe = recipe.model_copy(update={"steps": steps, "field_of_view": field_of_view})
         self.size: tuple[int, int] = first.image.shape[0], first.image.shape[1]
         self.normals = scene.overview.normals
-        self.view = view_of(Photo(first.image, first.alpha)) if moving else None
-        self.trackers: dict[Hashable, Tracker] = {}
-        self.now(None)  # asks for every motion, which starts its tracker
+        self.first, self.focal, self.moving = first, camera.focal, moving
+        self.surfaces: dict[Hashable, Surface] = {}
+        self.motions: dict[Hashable, Array] = {}
+        self.now(None)  # asks for every motion, which finds its surface
 
-    def follow(self, photo: Photo) -> bool:
-        """Go on to the next frame. False if a surface is lost."""
-        if self.view is None or not self.trackers:
-            return True
-        before, self.view = self.view, view_of(photo)
-        places = flow.places(before, self.view)
-        found = [tracker.follow(self.view, places) for tracker in self.trackers.values()]
-        return all(found)
+    def following(self, photos: Iterable[Photo]) -> Iterator[bool]:
+        """Each turn goes on to the next of the later frames, and says whether all was found.
+
+        The frames are read some way ahead.
+        """
+        first = view_of(Photo(self.first.image, self.first.alpha))
+        for steps in paths(first, map(view_of, photos), list(self.surfaces.values()), self.focal):
+            self.motions = {key: s.motion for key, s in zip(self.surfaces, steps, strict=True)}
+            yield all(step.found for step in steps)
 
     def now(self, in_front: Array | None) -> Recipe:
-        steps = (self._moved(step) if self.view is not None else step for step in self.recipe.steps)
+        steps = (self._moved(step) if self.moving else step for step in self.recipe.steps)
         kept = [
             step if in_front is None else self._behind(step, in_front) for step in steps if step
         ]
@@ -116,31 +119,37 @@ class Carrier:
         return tuple((x / w, y / w) for x, y, w in moved.tolist())
 
     def _of_mask(self, mask: Mask) -> Array:
-        def surface() -> Array:  # with its outline, which may be all that there is to follow
+        def surface() -> Surface:  # with its outline, which may be all that there is to follow
             height, width = self.normals.shape[:2]
-            return cv2.dilate(mask.rows(slice(0, height), height, width), disc(3))
+            extent = mask.rows(slice(0, height), height, width)
+            normals = self.normals[extent >= extent.max() / 2]
+            normal = normalise(np.median(normals, axis=0))
+            flat = (normals @ normal > COPLANAR).mean() > MOSTLY
+            return Surface(cv2.dilate(extent, disc(3)), extent, normal if flat else None)
 
         return self._motion(mask, surface)
 
-    def _motion(self, key: Hashable, surface: Callable[[], Array]) -> Array:
-        if key not in self.trackers:
-            assert self.view is not None
-            self.trackers[key] = Tracker(self.view, surface())
-        return self.trackers[key].motion
+    def _motion(self, key: Hashable, surface: Callable[[], Surface]) -> Array:
+        if key not in self.surfaces:
+            self.surfaces[key], self.motions[key] = surface(), np.eye(3)
+        return self.motions[key]
 
 
-def _plane_round(points: Points, normals: Array) -> Array:  # [h, w] weights
+def _plane_round(points: Points, normals: Array) -> Surface:
     """The points' own patch, and what adjoins it and faces the same way."""
     height, width = normals.shape[:2]
     pixels = (np.clip(points, -1, 2) * [width, height]).astype(np.int32)
     patch = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), pixels, 1)
     if not (patch := cv2.dilate(patch, disc(3))).any():
-        return np.ones((height, width), np.float32)
-    flat = normals @ normalise(np.median(normals[patch > 0], axis=0)) > COPLANAR
-    _, labels = cv2.connectedComponents((flat | (patch > 0)).astype(np.uint8))
-    plane = cv2.dilate(np.isin(labels, labels[patch > 0]).astype(np.uint8), disc(3))
+        return Surface(np.ones((height, width), np.float32), patch, None)
+    normal = normalise(np.median(normals[patch > 0], axis=0))
+    _, labels = cv2.connectedComponents(
+        ((normals @ normal > COPLANAR) | (patch > 0)).astype(np.uint8)
+    )
+    extent = np.isin(labels, labels[patch > 0]).astype(np.uint8)
     distance = cv2.distanceTransform(1 - patch, cv2.DIST_L2, 3) / (NEARBY * width)
-    return np.maximum(plane, REST) / (1 + distance**2)
+    weights = np.maximum(cv2.dilate(extent, disc(3)), REST) / (1 + distance**2)
+    return Surface(weights, extent, normal)
 
 
 def _warped(field: Array, motion: Array) -> Array:  # [h, w]

@@ -11,6 +11,7 @@ from unshade.batch.journal import Journal, Receipt, receipt_of
 from unshade.batch.steps import Outcome
 from unshade.core.errors import UnshadeError
 from unshade.edit import Edited, Recipe, render
+from unshade.io.photo import Photo
 from unshade.io.photo_files import PICTURE_SUFFIXES
 from unshade.io.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
 from unshade.sequence import names
@@ -34,14 +35,16 @@ def edited_frames(
 ) -> Iterator[tuple[int, Edited | UnshadeError]]:
     carrier = Carrier(recipe, shot.first, shot.camera == "moving")
     wanted, found = set(wanted), True
-    for index, photo, layers, in_front in shot.moments(wanted, from_start=bool(carrier.trackers)):
+    later = shot.clip.read(range(shot.opening[0] + 1, len(shot.clip.frames)))
+    steps = carrier.following(p for _, p in later if isinstance(p, Photo) and shot.fits(p))
+    for index, photo, layers, in_front in shot.moments(wanted, from_start=bool(carrier.surfaces)):
         name = shot.clip.frames[index].path
         if isinstance(photo, UnshadeError):
             if index in wanted:
                 yield index, photo
             continue
-        if index > shot.opening[0] and shot.fits(photo):
-            was_found, found = found, carrier.follow(photo)
+        if carrier.surfaces and index > shot.opening[0] and shot.fits(photo):
+            was_found, found = found, next(steps, False)
             if was_found and not found:
                 shot.notify(f"{name}: the edited surface is lost; check the frames from here on")
         if layers:

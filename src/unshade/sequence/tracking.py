@@ -47,13 +47,18 @@ class Tracker:
         total = self.to_fractions @ self.key_to_now @ self.first_to_key
         return total @ np.linalg.inv(self.to_fractions)
 
+    def restart(self, view: Array, motion: Array) -> None:
+        self.first_to_key = np.linalg.inv(self.to_fractions) @ motion @ self.to_fractions
+        self.key_to_now = np.eye(3)
+        self._take_key(view)
+
     def follow(self, view: Array, places: Array) -> bool:
         """`places` is the flow from the frame before. False if the surface is not to be seen."""
-        before = _mapped(self.key_to_now, self.points)
+        before = mapped(self.key_to_now, self.points)
         if (step := self._step(before, places)) is None:
             return False
-        self.key_to_now, likeness = self._aligned(step @ self.key_to_now, _fine(view))
-        now = _mapped(self.key_to_now, self.points)
+        self.key_to_now, likeness = self._aligned(step @ self.key_to_now, fine(view))
+        now = mapped(self.key_to_now, self.points)
         zoom = now.std(axis=0) / (self.points.std(axis=0) + 1e-9)
         if (
             self._inside(now).mean() < NEW_KEY_VISIBLE
@@ -70,41 +75,37 @@ class Tracker:
         inside = cv2.warpPerspective(self.surface, moved, view.shape[::-1])
         if inside.mean() < 0.002:
             inside[:] = 1
-        view = _fine(view)
-        strength = np.hypot(*slopes(view))
-        # Random, so that faint texture all over the surface counts beside a few strong edges.
-        keys = np.minimum(strength, STRONG) * inside * np.random.default_rng(0).random(view.shape)
-        best = np.argsort(-keys.ravel())[: min(SAMPLES, np.count_nonzero(inside))]
-        rows, columns = np.unravel_index(best, view.shape)
-        self.points = _mapped(np.linalg.inv(self.to_pixels), np.column_stack([columns, rows]))
+        view = fine(view)
+        rows, columns = strongest(view, inside, SAMPLES)
+        self.points = mapped(np.linalg.inv(self.to_pixels), np.column_stack([columns, rows]))
         self.values = view[rows, columns]
 
     def _inside(self, points: Array) -> Array:
-        pixels = _mapped(self.to_pixels, points)
+        pixels = mapped(self.to_pixels, points)
         return ((pixels > 1) & (pixels < np.array(self.surface.shape[::-1]) - 2)).all(axis=1)
 
     def _sample(self, image: Array, points: Array) -> Array:
-        at = _mapped(self.to_pixels, points).astype(np.float32)[None]
+        at = mapped(self.to_pixels, points).astype(np.float32)[None]
         return cv2.remap(image, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
     def _step(self, points: Array, places: Array) -> Array | None:
         points = points[self._inside(points)][::4]
         if len(points) < 8:
             return None
-        moved = _mapped(np.linalg.inv(self.to_pixels), self._sample(places, points))
+        moved = mapped(np.linalg.inv(self.to_pixels), self._sample(places, points))
         return cv2.findHomography(points, moved, cv2.LMEDS)[0]
 
     def _aligned(self, guess: Array, view: Array) -> tuple[Array, float]:
         """Gauss-Newton with robust weights. Also returns the correlation with the key frame."""
         layers, width = np.dstack([view, *slopes(view)]), view.shape[1]
         change = np.zeros(8)
-        x, y = _mapped(guess, self.points).T
+        x, y = mapped(guess, self.points).T
         one, zero = np.ones_like(x), np.zeros_like(x)
         across = np.column_stack([x, y, one, zero, zero, zero, -x * x, -x * y]) * width
         down = np.column_stack([zero, zero, zero, x, y, one, -x * y, -y * y]) * width
         prior = STIFFNESS * (across.T @ across + down.T @ down) + 1e-6 * np.eye(8)
         for _ in range(ROUNDS):
-            now = _mapped(_homography(change) @ guess, self.points)
+            now = mapped(_homography(change) @ guess, self.points)
             values, along_x, along_y = self._sample(layers, now).T
             steepness = np.hypot(along_x, along_y) + FAINT
             error = (self.values - values) / steepness  # about so many pixels
@@ -120,7 +121,15 @@ class Tracker:
         return _homography(change) @ guess, float(a @ b / (np.sqrt((a @ a) * (b @ b)) + 1e-9))
 
 
-def _fine(view: Array) -> Array:
+def strongest(view: Array, weights: Array, count: int) -> tuple[Array, ...]:
+    """Rows and columns. By chance too, so that faint texture counts beside a few strong edges."""
+    strength = np.minimum(np.hypot(*slopes(view)), STRONG)
+    keys = strength * weights * np.random.default_rng(0).random(view.shape)
+    best = np.argsort(-keys.ravel())[: min(count, np.count_nonzero(weights))]
+    return np.unravel_index(best, view.shape)
+
+
+def fine(view: Array) -> Array:
     """Broad detail would carry the glow of whatever stands in front onto the surface."""
     return view - blur(view, 2)
 
@@ -129,5 +138,5 @@ def _homography(change: Array) -> Array:
     return np.eye(3) + np.append(change, 0).reshape(3, 3)
 
 
-def _mapped(homography: Array, points: Array) -> Array:  # [N, 2]
+def mapped(homography: Array, points: Array) -> Array:  # [N, 2]
     return cv2.perspectiveTransform(points[None].astype(np.float64), homography)[0]

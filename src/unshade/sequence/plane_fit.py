@@ -1,0 +1,85 @@
+"""Places a flat surface in space, given the camera's move, from as little as one edge of it.
+
+A plane is the vector w with w . X = 1 for its points X. The normals give its direction nearly, so
+what is mostly sought is its distance: the one at which its marks and outline line up again.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from unshade.core.arrays import Array
+from unshade.core.filters import slopes
+from unshade.sequence.camera_solve import Pose
+from unshade.sequence.tracking import FAINT, OUTLIER, mapped, strongest
+
+MARKS, ROUNDS = 2000, 3
+PLAIN = 0.25  # detail fainter than this, out of 1, is mostly noise or the glow of an edge
+STRIDE = 1.5  # pixels of parallax between the distances that are tried
+MOST_PARALLAX = 0.4  # of the picture's longer side
+TILT = 10  # for each mark: the cost of turning a radian from the normals, in pixels squared
+
+
+def homography(lens: Array, pose: Pose, plane: Array) -> Array:
+    return lens @ (pose.turn + np.outer(pose.shift, plane)) @ np.linalg.inv(lens)
+
+
+class Marks:
+    """The strongest detail of a view, as far as `weights` [h, w] lets it count."""
+
+    def __init__(self, view: Array, weights: Array) -> None:
+        rows, columns = strongest(view, weights, MARKS)
+        self.points, self.values = np.column_stack([columns, rows]), view[rows, columns]
+
+    def likeness(self, view: Array, motion: Array) -> float:
+        """Their correlation with another view, after that motion."""
+        if not len(self.points):
+            return 0
+        ours, theirs = (
+            np.tanh(30 * self.values),
+            np.tanh(30 * _at(view, mapped(motion, self.points))),
+        )
+        energies = (part @ part + PLAIN**2 * len(part) for part in (ours, theirs))
+        return float(ours @ theirs / np.sqrt(math.prod(energies)))
+
+
+def fit_plane(marks: Marks, view: Array, lens: Array, pose: Pose, normal: Array) -> Array | None:
+    """`normal` points away from the first camera, and `view` is what `pose` sees."""
+    if not len(marks.points):
+        return None
+    rays = np.column_stack([marks.points, np.ones(len(marks.points))]) @ np.linalg.inv(lens).T
+    layers, sideways = np.dstack([view, *slopes(view)]), np.eye(3) - np.outer(normal, normal)
+    turned, shift = rays @ (lens @ pose.turn).T, lens @ pose.shift
+
+    def refined(plane: Array) -> Array:
+        prior = TILT * len(rays) * sideways / (plane @ plane) + 1e-9 * np.eye(3)
+        for _ in range(ROUNDS):
+            seen = turned + np.outer(rays @ plane, shift)
+            depth = np.maximum(seen[:, 2:], 1e-3)
+            at = seen[:, :2] / depth
+            values, *slope = _at(layers, at).T
+            steepness = np.hypot(*slope) + FAINT
+            along = ((shift[:2] - at * shift[2]) / depth * np.transpose(slope)).sum(axis=1)
+            jacobian, error = (
+                rays * (along / steepness)[:, None],
+                (marks.values - values) / steepness,
+            )
+            weighted = jacobian.T / (1 + (error / OUTLIER) ** 2) ** 2
+            plane = plane + np.linalg.solve(
+                weighted @ jacobian + prior, weighted @ error - prior @ plane
+            )
+        return plane
+
+    middle = np.median(turned[:, :2] / turned[:, 2:], axis=0)
+    # Pixels of parallax for a unit of w along the normal, with a floor for the epipole.
+    rate = (np.linalg.norm(shift[:2] - middle * shift[2]) + 0.1 * lens[0, 0] * abs(shift[2])) * max(
+        float(np.median(rays @ normal)), 0.05
+    )
+    parallaxes = np.arange(STRIDE, MOST_PARALLAX * max(view.shape), STRIDE)
+    planes = (refined(normal * parallax / rate) for parallax in parallaxes)
+    return max(planes, key=lambda w: marks.likeness(view, homography(lens, pose, w)), default=None)
+
+
+def _at(image: Array, points: Array) -> Array:
+    return cv2.remap(image, points.astype(np.float32)[None], None, cv2.INTER_LINEAR)[0]
