@@ -9,6 +9,7 @@ from PIL import Image
 from unshade.cli.main import main
 from unshade.evaluate.published import SAW_LABELS
 from unshade.io.writer import write_image
+from unshade.metrics.smoothness import confusion
 from unshade.metrics.whdr import whdr
 
 ALBEDO = np.repeat([[[0.5], [0.54], [0.58]], [[0.2], [0.7], [0]]], 3, axis=2)
@@ -85,6 +86,15 @@ def test_saw(tmp_path, report, seeds, flat, expected):
         np.save(tmp_path / f"{seed}_s.npy", shading ** (not flat))
         np.save(root / SAW_LABELS / f"{seed}.npy", labels)
     assert tuple(report()["summary"].values()) == pytest.approx(expected, abs=1e-6)
+
+
+def test_saws_counts_at_one_threshold():
+    r, (y, x), labels = np.random.RandomState(0), np.indices((48, 64)), np.full((48, 64), 100)
+    labels[4:20, 4:24], labels[28:44, 40:60], labels[4:20, 32], labels[24, 4:28] = 2, 2, 0, 1
+    photo = np.floor(256 * r.rand(48, 64, 3) * np.where(x < 32, 1, 0.25)[..., None]) / 255
+    shading = np.exp(0.004 * x * r.rand(48, 64) + 0.1 * (x >= 32) + 0.05 * (y >= 24))
+    assert confusion(shading, labels, None)[199].tolist() == [[16, 0], [1, 23], [31, 609]]
+    assert confusion(shading, labels, photo.mean(axis=2))[199, 2].tolist() == [5, 300]
 
 
 def test_arap_is_linear_and_leaves_out_the_papers_scenes(tmp_path, report):

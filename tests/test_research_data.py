@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from unshade.core.errors import UnshadeError
-from unshade.datasets.research import DIODE_FOCALS, HYPERSIM_SPLIT
+from unshade.datasets.research import DIODE_FOCALS, HYPERSIM_COLUMNS, HYPERSIM_SPLIT, LAYOUTS
 from unshade.io.writer import write_image
 from unshade.train.batches import open_sources
 from unshade.train.settings import TrainSettings
@@ -48,6 +48,34 @@ def test_hypersim_is_tone_mapped_masked_and_kept_to_its_training_split(tmp_path,
     np.testing.assert_allclose(matte[2:], sample.image[2:], rtol=3e-3)
     assert np.flatnonzero(sample.mask == 0).tolist() == list(range(34))
     assert (sample.normals[1:] == [0, 0, 1]).all()
+
+
+def hypersim_frames(folder, table):
+    frames = folder / "ai_001_001" / "images" / "scene_cam_00_final_hdf5"
+    frames.mkdir(parents=True)
+    for number in range(2):
+        (frames / f"frame.{number:04d}.color.hdf5").touch()
+    (folder / HYPERSIM_SPLIT).write_text(table)
+    return [path.name for path in LAYOUTS["hypersim"].find(folder)]
+
+
+def test_hypersims_table_is_read_as_a_spreadsheet_saves_it(tmp_path):
+    table = "Scene_Name; camera_name;frame_id;split_partition_name\n"
+    table += "ai_001_001;cam_00;0;test\n\n AI_001_001;cam_00;1.0;Train\n"
+    assert hypersim_frames(tmp_path, table) == ["frame.0001.color.hdf5"]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("", "does not name the column scene_name"),
+        (",".join(HYPERSIM_COLUMNS), "lists none of the scenes"),
+        (",".join(HYPERSIM_COLUMNS) + "\nai_001_001.,cam_00,0,train", "line 2: 'ai_001_001.'"),
+    ],
+)
+def test_a_damaged_split_table_is_named(tmp_path, table, cause):
+    with pytest.raises(UnshadeError, match=cause):
+        hypersim_frames(tmp_path, table)
 
 
 def test_interiorverse_gets_hdr_shading_and_drops_invalid_pixels(tmp_path, rng):

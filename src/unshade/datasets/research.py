@@ -1,6 +1,7 @@
 """Hypersim, InteriorVerse and DIODE, read from their own layouts. Only training splits are used."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator
 from itertools import permutations
 from pathlib import Path
@@ -19,6 +20,7 @@ from unshade.io.photo import read_photo
 from unshade.io.pixels import read_pixels
 
 HYPERSIM_SPLIT = "metadata_images_split_scene_v1.csv"
+HYPERSIM_COLUMNS = ("scene_name", "camera_name", "frame_id", "split_partition_name")
 HYPERSIM_FOCAL = 0.866  # of the width, for its usual 60 degrees
 DIODE_FOCALS = 886.81 / 1024, 927.06 / 768  # of the width and the height
 DARKEST = 0.01  # albedo below which a quotient tells nothing of the light
@@ -38,18 +40,39 @@ def _hypersim_frames(folder: Path) -> Iterator[Path]:
         raise UnshadeError(
             f"{folder}: needs Hypersim's {HYPERSIM_SPLIT}, to leave its test scenes out"
         )
-    with table.open(encoding="utf-8-sig", newline="") as lines:
-        try:
-            training = {
-                (row["scene_name"], f"scene_{row['camera_name']}_final_hdf5", int(row["frame_id"]))
-                for row in csv.DictReader(lines)
-                if row["split_partition_name"] == "train"
-            }
-        except (KeyError, ValueError, csv.Error) as error:
-            raise UnshadeError(f"{table}: not Hypersim's split table ({error!r})") from error
-    for frame in frames:
-        if (frame.parts[-4], frame.parent.name, int(frame.name.split(".")[1])) in training:
-            yield frame
+    training = _hypersim_training(table)
+    yield from _some(
+        [f for f in frames if (f.parts[-4], f.parent.name, int(f.name.split(".")[1])) in training],
+        table,
+    )
+
+
+def _hypersim_training(table: Path) -> set[tuple[str, str, int]]:
+    lines = table.read_text(encoding="utf-8-sig", errors="replace").lower().splitlines()
+    delimiter = max(",;\t", key=(lines or [""])[0].count)
+    cells = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter))
+    header, training = next(cells, []), set()
+    if missing := [name for name in HYPERSIM_COLUMNS if name not in header]:
+        raise UnshadeError(f"{table}: its first line does not name the column {missing[0]}")
+    for number, row in enumerate(cells, 2):
+        named = dict(zip(header, row, strict=False))
+        scene, camera, frame, split = (named.get(name, "") for name in HYPERSIM_COLUMNS)
+        if split not in ("train", "val", "test", ""):
+            raise UnshadeError(f"{table}: line {number}: {split!r} is not train, val or test")
+        if split == "train":
+            if not re.fullmatch(r"ai_\d+_\d+ cam_\d+ \d+(\.0*)?", f"{scene} {camera} {frame}"):
+                raise UnshadeError(
+                    f"{table}: line {number}: {scene!r}, {camera!r} and {frame!r} are not a "
+                    "scene, a camera and a frame of Hypersim"
+                )
+            training.add((scene, f"scene_{camera}_final_hdf5", int(float(frame))))
+    return training
+
+
+def _some(photos: list[Path], split: Path) -> list[Path]:
+    if not photos:
+        raise UnshadeError(f"{split}: lists none of the scenes that are here for training")
+    return photos
 
 
 def _hypersim(frame: Path) -> Sample:
@@ -82,6 +105,7 @@ def _hypersim(frame: Path) -> Sample:
 
 
 def _interiorverse_views(folder: Path) -> Iterator[Path]:
+    training, split = [], None
     for part in (folder, *sorted(folder.glob("dataset_*")), *sorted(folder.glob("scenes_*"))):
         if views := sorted(part.glob("*/*_im.exr")):
             lists = [place / "train.txt" for place in (part, part.parent)]
@@ -90,7 +114,8 @@ def _interiorverse_views(folder: Path) -> Iterator[Path]:
                     f"{part}: needs InteriorVerse's train.txt, to leave its test scenes out"
                 )
             scenes = set(split.read_text(encoding="utf-8-sig", errors="replace").split())
-            yield from (view for view in views if view.parent.name in scenes)
+            training += [view for view in views if view.parent.name in scenes]
+    yield from _some(training, split) if split else ()
 
 
 def _interiorverse(view: Path) -> Sample:
