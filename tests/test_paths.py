@@ -40,13 +40,14 @@ def cast(frame):
     return view_of(Photo(np.dstack([grey] * 3))), floor
 
 
-def drift(normal):
-    (first, floor), later = cast(0), (cast(frame)[0] for frame in range(1, FRAMES + 1))
+def drift(normal, frames=range(1, FRAMES + 1), then=()):
+    (first, floor), later = cast(0), [*(cast(frame)[0] for frame in frames), *then]
     surface = paths.Surface(cv2.dilate(np.float32(floor), np.ones((7, 7))), floor, normal)
     steps = [step for (step,) in paths.paths(first, later, [surface], FOCAL / SIZE[0])]
-    assert len(steps) == FRAMES
+    assert len(steps) == len(later)
     errors = [
-        mapped(s.motion, fractions(RUG, 0)) - fractions(RUG, n) for n, s in enumerate(steps, 1)
+        mapped(s.motion, fractions(RUG, 0)) - fractions(RUG, n)
+        for n, s in zip(frames, steps, strict=False)
     ]
     return np.linalg.norm(errors * SIZE, axis=2).max()
 
@@ -55,6 +56,12 @@ def drift(normal):
 def test_a_plain_floor_is_placed_by_the_cameras_move(leg, monkeypatch):
     monkeypatch.setattr(paths, "LEG", leg)
     assert drift(np.array([0.02, 1, 0])) < 2.5 < 10 < drift(None)
+
+
+def test_a_cut_or_a_way_back_does_not_spoil_the_frames_before():
+    up = np.array([0, 1, 0])
+    assert drift(up, then=[np.zeros(SIZE[::-1], np.float32)] * 2) < 2.5
+    assert drift(up, frames=[*range(1, FRAMES), *range(FRAMES, -1, -1)]) < 2.5
 
 
 def test_a_sign_that_moves_by_itself_keeps_its_own_track():

@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
+from unshade.sequence.tracking import OUTLIER
 
 FEWEST = 20  # corners
-OUTLIER = 0.7  # pixels
 FEWEST_APART = 8  # off the plane that most lie on; with fewer there is no parallax to go by
+ENDS, TRIES = 12, 5
 
 
 class Pose(NamedTuple):
@@ -20,30 +21,54 @@ class Pose(NamedTuple):
     shift: Array  # [3]
 
 
-def solve_camera(tracks: Array, lens: Array) -> list[Pose] | None:
-    """One for each view after the first. None for a pan, a flat scene or too few corners."""
-    if tracks.shape[1] < FEWEST:
-        return None
-    _, flat = cv2.findHomography(tracks[0], tracks[-1], cv2.RANSAC, 2 * OUTLIER)
+def solve_camera(tracks: Array, lens: Array) -> list[Pose]:  # [views, N, 2], NaN once lost
+    """One for each view after the first, as far as corners last. None for a pan or a flat scene."""
+    lasting = np.isfinite(tracks[..., 0])
+    latest = int((lasting.sum(axis=1) >= FEWEST).sum()) - 1
+    # A camera that goes back to where it began has its parallax part of the way along.
+    ends = dict.fromkeys(np.linspace(latest, 0, ENDS).round().astype(int).tolist())
+    found = (_points(tracks[0], tracks[end], lens) for end in ends if end > 0)
+    if (points := next((points for points in found if points is not None), None)) is None:
+        return []
+    turn: Array = np.zeros((3, 1))
+    poses, shift = [], np.zeros_like(turn)
+    for seen, usable in zip(tracks[1:], lasting[1:] & np.isfinite(points[:, 0]), strict=True):
+        if usable.sum() < FEWEST / 2:
+            break
+        turn, shift = cv2.solvePnPRefineLM(
+            points[usable], seen[usable], lens, np.zeros(4), turn, shift
+        )
+        poses.append(Pose(cv2.Rodrigues(turn)[0], shift.flatten()))
+    return poses
+
+
+def _points(first: Array, last: Array, lens: Array) -> Array | None:  # [N, 2] -> [N, 3]
+    """Where the corners lie, from two views. NaN for those that are lost or move by themselves."""
+    chosen = np.flatnonzero(np.isfinite(last[:, 0]))
+    _, flat = cv2.findHomography(first[chosen], last[chosen], cv2.RANSAC, 2 * OUTLIER)
     if flat is None or (apart := int((flat == 0).sum())) < FEWEST_APART:
         return None
     # Two moves explain one plane, so the corners off it must be a third of the votes.
-    votes = np.where(flat.ravel(), 1, max(1, int(flat.sum()) // (2 * apart)))
-    tracks = np.repeat(tracks, votes, axis=1)
-    first, last = tracks[0], tracks[-1]
-    essential, rigid = cv2.findEssentialMat(first, last, lens, cv2.USAC_ACCURATE, 0.9999, OUTLIER)
-    if essential is None:
-        return None
-    _, _, _, in_front, points = cv2.recoverPose(
-        essential[:3], first, last, lens, distanceThresh=500, mask=rigid
+    chosen = np.repeat(chosen, np.where(flat.ravel(), 1, max(1, int(flat.sum()) // (2 * apart))))
+    pair = first[chosen], last[chosen]
+    orders = (np.random.default_rng(n).permutation(chosen) for n in range(TRIES))
+    tries = (
+        cv2.findEssentialMat(first[order], last[order], lens, cv2.USAC_ACCURATE, 0.9999, OUTLIER)[0]
+        for order in orders
     )
-    kept = in_front.ravel() > 0
-    if kept.sum() < max(FEWEST, 0.4 * len(first)):
+    misses = [(_misses(e[:3], *pair, lens), e[:3]) for e in tries if e is not None]
+    if not misses:
         return None
-    points = np.ascontiguousarray((points[:3] / points[3]).T[kept])
-    turn: Array = np.zeros((3, 1))
-    poses, shift = [], np.zeros_like(turn)
-    for seen in tracks[1:, kept]:
-        turn, shift = cv2.solvePnPRefineLM(points, seen.copy(), lens, np.zeros(4), turn, shift)
-        poses.append(Pose(cv2.Rodrigues(turn)[0], shift.flatten()))
-    return poses
+    miss, essential = min(misses, key=lambda both: np.minimum(both[0], 2 * OUTLIER).sum())
+    rigid = (miss < 2 * OUTLIER).astype(np.uint8)
+    *_, in_front, found = cv2.recoverPose(essential, *pair, lens, distanceThresh=500, mask=rigid)
+    kept, points = in_front.ravel() > 0, np.full((len(first), 3), np.nan)
+    points[chosen[kept]] = (found[:3, kept] / found[3, kept]).T
+    return points if kept.mean() > 0.4 else None
+
+
+def _misses(essential: Array, first: Array, last: Array, lens: Array) -> Array:
+    """How many pixels each corner ends up from its epipolar line."""
+    to_ray = np.linalg.inv(lens)
+    lines = cv2.computeCorrespondEpilines(first, 1, to_ray.T @ essential @ to_ray).reshape(-1, 3)
+    return np.abs((lines[:, :2] * last).sum(axis=1) + lines[:, 2])

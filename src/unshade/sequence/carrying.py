@@ -21,7 +21,7 @@ from unshade.edit.steps import LightStep
 from unshade.edit.surfaces import LaidTexture, planes_for
 from unshade.io.photo import Photo
 from unshade.sequence.paths import Surface, paths
-from unshade.sequence.tracking import view_of
+from unshade.sequence.tracking import in_pixels, view_of
 
 Points = tuple[tuple[float, float], ...]
 COPLANAR = math.cos(math.radians(20))
@@ -154,7 +154,5 @@ def _plane_round(points: Points, normals: Array) -> Surface:
 
 def _warped(field: Array, motion: Array) -> Array:  # [h, w]
     """What touched the first frame's border goes on beyond it."""
-    height, width = field.shape
-    to_pixels = np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]])
-    moved = to_pixels @ motion @ np.linalg.inv(to_pixels)
-    return cv2.warpPerspective(field, moved, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    moved = in_pixels(motion, field.shape)
+    return cv2.warpPerspective(field, moved, field.shape[::-1], borderMode=cv2.BORDER_REPLICATE)

@@ -6,6 +6,7 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.filters import slopes
 from unshade.sequence.flow import as_bytes
+from unshade.sequence.tracking import sampled
 
 MOST, RADIUS, ROUNDS = 800, 5, 3
 ALIKE = 0.9  # the correlation below which a patch is hidden, or never was one surface
@@ -50,15 +51,14 @@ class Corners:
             stretch = np.linalg.svd(warps[..., :2] / RADIUS, compute_uv=False)
             plausible = (stretch[:, 0] < 2) & (stretch[:, 1] > 0.5)
             self.warps[alive], self.alive[alive] = warps, alike & plausible & _inside(warps, view)
-        self.places.append(self.warps[..., 2].copy())
+        self.places.append(np.where(self.alive[:, None], self.warps[..., 2], np.nan))
 
-    def tracks(self) -> Array:  # [views, N, 2] of those that lasted
-        return np.array(self.places, float)[:, self.alive]
+    def tracks(self) -> Array:  # [views, N, 2], NaN once a corner is lost
+        return np.array(self.places, float)
 
 
 def _sampled(image: Array, warps: Array) -> Array:  # -> [N, P]
-    x, y = np.moveaxis(warps @ PATCH, 1, 0)
-    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return sampled(image, (warps @ PATCH).mT)
 
 
 def _standard(patches: Array) -> tuple[Array, Array]:

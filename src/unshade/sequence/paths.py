@@ -20,9 +20,10 @@ from unshade.sequence import flow
 from unshade.sequence.camera_solve import Pose, solve_camera
 from unshade.sequence.corners import Corners
 from unshade.sequence.plane_fit import Marks, fit_plane, homography
-from unshade.sequence.tracking import Tracker, fine
+from unshade.sequence.tracking import Tracker, fine, in_fractions, in_pixels
 
 LEG, ENOUGH = 120, 30  # a leg ends after so many frames, or with so few corners left
+KEPT_EVERY = 8  # so many frames, a view is kept to place surfaces in
 MARGIN = 1 / 400  # of the longer side: how far a surface's outline may be off
 OWN_MARKS, CLEARLY = 0.3, 0.05  # correlations: that a track must reach, and by which it must win
 ALIGNED = 0.25  # that a placed surface must reach
@@ -47,23 +48,22 @@ def paths(
     """For each view after the first, a step for each surface. `focal` is in longer sides."""
     routes, views, latest = [Route(first, s, focal) for s in surfaces], iter(views), first
     while True:
-        key, corners = latest, Corners(latest)
-        enough = min(ENOUGH, 0.3 * corners.alive.sum())
+        key, corners, kept = latest, Corners(latest), {}
         legs: list[list[Step]] = [[] for _ in routes]
-        for view in islice(views, LEG):
+        for index, view in enumerate(islice(views, LEG)):
             places, latest = flow.places(latest, view), view
+            kept = {i: v for i, v in kept.items() if i % KEPT_EVERY == 0 or i == index - 1}
+            kept[index] = view
             corners.follow(view)
             for route, leg in zip(routes, legs, strict=True):
                 found = route.tracker.follow(view, places)
                 leg.append(Step(route.tracker.motion, found))
-            if corners.alive.sum() < enough:
+            if corners.alive.sum() < ENOUGH:
                 break
-        if not legs[0]:
+        if not kept:
             return
         poses = solve_camera(corners.tracks(), routes[0].lens)
-        settled = (
-            route.settle(leg, key, latest, poses) for route, leg in zip(routes, legs, strict=True)
-        )
+        settled = (r.settle(leg, key, kept, poses) for r, leg in zip(routes, legs, strict=True))
         yield from zip(*settled, strict=True)
 
 
@@ -72,27 +72,31 @@ class Route:
         height, width = self.size = first.shape
         self.surface, self.tracker, self.start = surface, Tracker(first, surface.weights), np.eye(3)
         self.normal = None if surface.normal is None else surface.normal * [-1, 1, 1]
-        self.to_pixels = np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]])
         focal *= max(self.size)
         self.lens = np.array([[focal, 0, width / 2 - 0.5], [0, focal, height / 2 - 0.5], [0, 0, 1]])
 
     def settle(
-        self, leg: list[Step], key: Array, last: Array, poses: list[Pose] | None
+        self, leg: list[Step], key: Array, views: dict[int, Array], poses: list[Pose]
     ) -> list[Step]:
-        """The leg's steps as tracked, or better ones."""
+        """The leg's steps as tracked, or better ones. `views` has its last frame and a few more."""
         if self.normal is not None:
-            if poses and (placed := self._placed(leg[-1].motion, fine(key), fine(last), poses)):
-                leg = placed
-                self.tracker.restart(last, leg[-1].motion)
-            self.normal = self._turned(self.normal, leg[-1].motion)
+            if placed := self._placed(leg, key, views, poses):
+                # Where the corners gave out, the track goes on from the last frame that they had.
+                join = np.linalg.inv(leg[len(placed) - 1].motion) @ placed[-1].motion
+                leg = placed + [Step(s.motion @ join, s.found) for s in leg[len(placed) :]]
+                self.tracker.restart(views[len(leg) - 1], leg[-1].motion)
+            # Directions along the plane move by its homography, whatever the camera's shift.
+            turn = np.linalg.inv(self.lens) @ self._since_key(leg[-1]) @ self.lens
+            self.normal = normalise(self.normal @ np.linalg.inv(turn))
         self.start = leg[-1].motion
         return leg
 
     def _placed(
-        self, tracked: Array, key: Array, last: Array, poses: list[Pose]
-    ) -> list[Step] | None:
-        assert self.normal is not None
-        to_key = self._in_pixels(self.start)
+        self, leg: list[Step], key: Array, views: dict[int, Array], poses: list[Pose]
+    ) -> list[Step]:
+        if not poses or self.normal is None:
+            return []
+        to_key, key = in_pixels(self.start, self.size), fine(key)
         weights, extent = (
             cv2.warpPerspective(
                 resize(field.astype(np.float32), *self.size), to_key, self.size[::-1]
@@ -101,23 +105,27 @@ class Route:
         )
         margin = disc(round(max(self.size) * MARGIN) or 1)
         outlined = Marks(key, weights * cv2.dilate(extent, margin))
-        if (plane := fit_plane(outlined, last, self.lens, poses[-1], self.normal)) is None:
-            return None
+        if not len(outlined.points):
+            return []
+
+        def telling(index: int) -> float:
+            seen = outlined.visible(self._since_key(leg[index]), self.size)
+            return float(np.linalg.norm(poses[index].shift)) * seen**2
+
+        best = max((index for index in views if index < len(poses)), key=telling)
+        view = fine(views[best])
+        if (plane := fit_plane(outlined, view, self.lens, poses[best], self.normal)) is None:
+            return []
         motions = [homography(self.lens, pose, plane) for pose in poses]
         inner = Marks(key, weights * cv2.erode(extent, margin, iterations=6))
-        own = inner.likeness(last, self._in_pixels(tracked @ np.linalg.inv(self.start)))
-        if outlined.likeness(last, motions[-1]) < ALIGNED or own > max(
-            OWN_MARKS, inner.likeness(last, motions[-1]) + CLEARLY
+        tracked, solved = (
+            inner.likeness(view, m) for m in (self._since_key(leg[best]), motions[best])
+        )
+        if outlined.likeness(view, motions[best]) < ALIGNED or tracked > max(
+            OWN_MARKS, solved + CLEARLY
         ):
-            return None
-        return [
-            Step(np.linalg.inv(self.to_pixels) @ m @ to_key @ self.to_pixels, True) for m in motions
-        ]
+            return []
+        return [Step(in_fractions(motion @ to_key, self.size), True) for motion in motions]
 
-    def _turned(self, normal: Array, motion: Array) -> Array:
-        """Directions along the plane move by its homography, whatever the camera's shift."""
-        moved = self._in_pixels(motion @ np.linalg.inv(self.start))
-        return normalise(normal @ np.linalg.inv(np.linalg.inv(self.lens) @ moved @ self.lens))
-
-    def _in_pixels(self, motion: Array) -> Array:
-        return self.to_pixels @ motion @ np.linalg.inv(self.to_pixels)
+    def _since_key(self, step: Step) -> Array:
+        return in_pixels(step.motion @ np.linalg.inv(self.start), self.size)

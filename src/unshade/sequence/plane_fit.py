@@ -6,13 +6,12 @@ what is mostly sought is its distance: the one at which its marks and outline li
 
 import math
 
-import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.filters import slopes
 from unshade.sequence.camera_solve import Pose
-from unshade.sequence.tracking import FAINT, OUTLIER, mapped, strongest
+from unshade.sequence.tracking import FAINT, OUTLIER, mapped, sampled, strongest
 
 MARKS, ROUNDS = 2000, 3
 PLAIN = 0.25  # detail fainter than this, out of 1, is mostly noise or the glow of an edge
@@ -32,13 +31,18 @@ class Marks:
         rows, columns = strongest(view, weights, MARKS)
         self.points, self.values = np.column_stack([columns, rows]), view[rows, columns]
 
+    def visible(self, motion: Array, size: tuple[int, ...]) -> float:
+        """The share of them that are still in the picture."""
+        places = mapped(motion, self.points)
+        return float(((places > 0) & (places < size[::-1])).all(axis=1).mean())
+
     def likeness(self, view: Array, motion: Array) -> float:
         """Their correlation with another view, after that motion."""
         if not len(self.points):
             return 0
         ours, theirs = (
             np.tanh(30 * self.values),
-            np.tanh(30 * _at(view, mapped(motion, self.points))),
+            np.tanh(30 * sampled(view, mapped(motion, self.points))),
         )
         energies = (part @ part + PLAIN**2 * len(part) for part in (ours, theirs))
         return float(ours @ theirs / np.sqrt(math.prod(energies)))
@@ -46,8 +50,6 @@ class Marks:
 
 def fit_plane(marks: Marks, view: Array, lens: Array, pose: Pose, normal: Array) -> Array | None:
     """`normal` points away from the first camera, and `view` is what `pose` sees."""
-    if not len(marks.points):
-        return None
     rays = np.column_stack([marks.points, np.ones(len(marks.points))]) @ np.linalg.inv(lens).T
     layers, sideways = np.dstack([view, *slopes(view)]), np.eye(3) - np.outer(normal, normal)
     turned, shift = rays @ (lens @ pose.turn).T, lens @ pose.shift
@@ -58,7 +60,7 @@ def fit_plane(marks: Marks, view: Array, lens: Array, pose: Pose, normal: Array)
             seen = turned + np.outer(rays @ plane, shift)
             depth = np.maximum(seen[:, 2:], 1e-3)
             at = seen[:, :2] / depth
-            values, *slope = _at(layers, at).T
+            values, *slope = sampled(layers, at).T
             steepness = np.hypot(*slope) + FAINT
             along = ((shift[:2] - at * shift[2]) / depth * np.transpose(slope)).sum(axis=1)
             jacobian, error = (
@@ -79,7 +81,3 @@ def fit_plane(marks: Marks, view: Array, lens: Array, pose: Pose, normal: Array)
     parallaxes = np.arange(STRIDE, MOST_PARALLAX * max(view.shape), STRIDE)
     planes = (refined(normal * parallax / rate) for parallax in parallaxes)
     return max(planes, key=lambda w: marks.likeness(view, homography(lens, pose, w)), default=None)
-
-
-def _at(image: Array, points: Array) -> Array:
-    return cv2.remap(image, points.astype(np.float32)[None], None, cv2.INTER_LINEAR)[0]

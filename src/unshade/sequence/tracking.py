@@ -85,8 +85,7 @@ class Tracker:
         return ((pixels > 1) & (pixels < np.array(self.surface.shape[::-1]) - 2)).all(axis=1)
 
     def _sample(self, image: Array, points: Array) -> Array:
-        at = mapped(self.to_pixels, points).astype(np.float32)[None]
-        return cv2.remap(image, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
+        return sampled(image, mapped(self.to_pixels, points))
 
     def _step(self, points: Array, places: Array) -> Array | None:
         points = points[self._inside(points)][::4]
@@ -127,6 +126,29 @@ def strongest(view: Array, weights: Array, count: int) -> tuple[Array, ...]:
     keys = strength * weights * np.random.default_rng(0).random(view.shape)
     best = np.argsort(-keys.ravel())[: min(count, np.count_nonzero(weights))]
     return np.unravel_index(best, view.shape)
+
+
+def sampled(image: Array, places: Array) -> Array:  # x and y [..., 2] -> [...] or [..., C]
+    at = np.ascontiguousarray(places, np.float32)
+    values = cv2.remap(
+        image,
+        at if at.ndim == 3 else at[None],
+        None,
+        cv2.INTER_LINEAR,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return values if at.ndim == 3 else values[0]
+
+
+def in_pixels(motion: Array, size: tuple[int, ...]) -> Array:
+    """A homography between fractions of the picture, as one between its pixels."""
+    to_pixels = np.array([[size[1], 0, -0.5], [0, size[0], -0.5], [0, 0, 1]])
+    return to_pixels @ motion @ np.linalg.inv(to_pixels)
+
+
+def in_fractions(motion: Array, size: tuple[int, ...]) -> Array:
+    to_fractions = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]) / [[size[1]], [size[0]], [1]]
+    return to_fractions @ motion @ np.linalg.inv(to_fractions)
 
 
 def fine(view: Array) -> Array:
