@@ -5,19 +5,23 @@ python benchmarks/diffusion.py
 The checkpoint is written in the released layout and loaded as a user's would be.
 """
 
+import multiprocessing
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from diffusers import AutoencoderKL, ControlNetModel, DDIMScheduler, UNet2DConditionModel
-from timing import print_row
+from timing import command, jpeg_at, print_row, seconds
 
 import unshade
 from unshade.models import diffusion, released
-from unshade.nets.control import PROMPTS, JointControl, velocity
+from unshade.models.options import ModelOptions
+from unshade.nets.control import PROMPTS, JointControl
 
+EXAMPLE = Path(__file__).parents[1] / "examples" / "room.jpg"
 SIZE, STEPS = (384, 512), 2
 RUNS = 3 * diffusion.SAMPLES  # layers times seeds
 
@@ -49,52 +53,64 @@ def write_random_weights(folder):
     ).save_pretrained(folder / "scheduler")
 
 
-@torch.inference_mode()
-def one_run(model, image, cached):
+def one_run(model, image):
     """Seconds for the trunk, a head, a step and decoding; and one seed's albedo."""
-    times = []
+    parts = {"trunk": (model.control.encoder, "shared"), "head": (model.control.encoder, "own")}
+    parts |= {"step": (model, "_denoise"), "decoding": (model, "_picture")}
+    times = {}
 
-    def timed(work, *arguments):
+    def timed(name, work, *arguments):
         start = time.perf_counter()
         result = work(*arguments)
-        times.append(time.perf_counter() - start)
+        times[name] = time.perf_counter() - start
         return result
 
-    def step(latents, moment, text):
-        noisy = latents.to(model.dtype)
-        residuals = model.control.steer(noisy, moment, text, condition)
-        v = velocity(model.unet, noisy, moment, text, residuals)
-        return model.scheduler.step(v.float(), moment, latents).prev_sample
+    for name, (owner, method) in parts.items():
+        setattr(owner, method, partial(timed, name, getattr(owner, method)))
+    albedo = model.draw(image)["albedo"].layer
+    times["step"] /= STEPS
+    return list(times.values()), albedo
 
-    pixels = torch.from_numpy(image).permute(2, 0, 1)[None].to(model.dtype)
-    condition = timed(
-        model.control.encoder.own, timed(model.control.encoder.shared, pixels), "albedo"
-    )
-    latents = diffusion.first_noise(0, "albedo", 0, (1, 4, *condition.shape[2:]))
-    text = model.control.text(["albedo"])
-    model.scheduler.set_timesteps(STEPS)
-    for moment in model.scheduler.timesteps:  # a new tensor of text is projected again
-        latents = timed(step, latents, moment, text if cached else text.clone())
-    albedo = timed(model._picture, latents[0])
-    return (*times[:2], *times[-2:]), albedo
+
+def forget_prompts(model):
+    for module in [*model.unet.modules(), *model.control.modules()]:
+        if isinstance(getattr(module, "to_k", None), diffusion.Remembered):
+            module.to_k, module.to_v = module.to_k.projection, module.to_v.projection
+
+
+def compare(folder):
+    image, albedos = np.random.default_rng(0).random((*SIZE, 3), np.float32), []
+    print_row("Recipe", "Trunk", "Head", "Step", "Decoding", "A photo", heading=True)
+    for name, precision, trunks, heads in (
+        ("Reference", "fp32", RUNS, RUNS),
+        ("Ours", "auto", 1, 3),
+    ):
+        options = ModelOptions(
+            folder, steps=STEPS, samples=1, precision=precision, layers=("albedo",)
+        )
+        model = diffusion.DiffusionModel(options)
+        if name == "Reference":
+            forget_prompts(model)
+        parts, albedo = one_run(model, image)
+        total = np.dot(parts, (trunks, heads, RUNS * diffusion.STEPS, RUNS))
+        print_row(name, *(f"{part:.2f}" for part in parts), f"{total:.0f}, scaled up")
+        albedos.append(albedo)
+    model = unshade.load_model(folder, preset="fast")
+    print_row("Ours, fast", *[""] * 4, f"{seconds(lambda: model.predict(image), 1):.0f}")
+    print(f"\nMean difference in albedo: {np.abs(np.subtract(*albedos)).mean():.4f}")
 
 
 def main():
-    image = np.random.default_rng(0).random((*SIZE, 3), np.float32)
-    print_row("Recipe", "Trunk", "Head", "Step", "Decoding", "A photo, scaled up", heading=True)
-    albedos = []
     with tempfile.TemporaryDirectory() as folder:
-        write_random_weights(Path(folder))
-        for name, precision, trunks, heads in (
-            ("Reference", "fp32", RUNS, RUNS),
-            ("Ours", "auto", 1, 3),
-        ):
-            model = unshade.load_model(folder, precision=precision)
-            parts, albedo = one_run(model, image, cached=name == "Ours")
-            total = np.dot(parts, (trunks, heads, RUNS * diffusion.STEPS, RUNS))
-            print_row(name, *(f"{part:.2f}" for part in parts), f"{total:.0f}")
-            albedos.append(albedo)
-    print(f"\nMean difference in albedo: {np.abs(np.subtract(*albedos)).mean():.4f}")
+        # In a process of its own, or the command's peak would start from this one's.
+        writer = multiprocessing.Process(target=write_random_weights, args=(Path(folder),))
+        writer.start()
+        writer.join()
+        photo = jpeg_at(EXAMPLE, (1024, 1024), folder)
+        model = "--model", folder, "--resolution", "1024", "--preset", "fast", "--layers", "albedo"
+        peak = command("decompose", photo, "-o", f"{folder}/out", *model)
+        print(f"Peak memory at 1024 x 1024: {peak:.1f} GiB\n")
+        compare(folder)
 
 
 if __name__ == "__main__":

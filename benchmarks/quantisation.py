@@ -13,7 +13,8 @@ from unshade.core.arrays import Array
 from unshade.evaluate.predictions import run_model
 from unshade.evaluate.scoring import evaluate
 from unshade.models.base import Model, Prediction
-from unshade.models.joint import PACKAGED, JointModel
+from unshade.models.joint import ONNX_NAME, JointModel
+from unshade.models.options import PACKAGED
 from unshade.train import joint_weights
 from unshade.train.joint_export import LinearLayers
 
@@ -43,7 +44,7 @@ def scores(folder: Path, model: Model) -> dict[str, float]:
 
 def main(folders: tuple[Path, ...], /, run: Path | None = None) -> None:
     """Prints a Markdown table. Without --run, it scores the packaged model."""
-    onnx = run / PACKAGED.name if run else PACKAGED
+    onnx = (run or PACKAGED) / ONNX_NAME
     models = JointModel(onnx), TorchOriginal(onnx, run or Path(__file__).parents[1] / "weights")
     print("| Set | Measure | ONNX | Torch | Change |\n|---|---|---|---|---|")
     for folder in folders:

@@ -100,3 +100,22 @@ def narrow_base(tmp_path_factory):
     for name, part in narrow_parts().items():
         part.save_pretrained(folder / name)
     return str(folder)
+
+
+@pytest.fixture
+def own_precision():
+    """Accelerate settles one precision for a whole process."""
+    from accelerate.state import AcceleratorState
+
+    AcceleratorState._reset_state()
+    yield
+    AcceleratorState._reset_state()
+
+
+def with_hub(load, *arguments, **options):
+    try:
+        return load(*arguments, **options)
+    except UnshadeError as error:
+        if "huggingface.co" not in str(error):
+            raise
+        pytest.skip(str(error))

@@ -14,7 +14,7 @@ from unshade.core.colour import decode_srgb, linear_to_srgb, luminance
 from unshade.core.resample import resize
 from unshade.metrics.normals import angles
 from unshade.models.base import Prediction
-from unshade.models.joint import PACKAGED
+from unshade.models.options import PACKAGED
 
 
 @pytest.fixture(scope="module")
@@ -139,5 +139,5 @@ def test_the_default_path_imports_nothing_heavy(example, tmp_path):
 
 
 def test_the_packaged_model_fits_its_budget_and_names_no_paths():
-    assert PACKAGED.stat().st_size <= 45e6
-    assert b"site-packages" not in PACKAGED.read_bytes()
+    assert (PACKAGED / "joint.onnx").stat().st_size <= 45e6
+    assert b"site-packages" not in (PACKAGED / "joint.onnx").read_bytes()

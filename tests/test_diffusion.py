@@ -1,5 +1,6 @@
 """The diffusion models on narrow random weights."""
 
+import json
 import shutil
 
 import numpy as np
@@ -111,6 +112,21 @@ def test_a_count_of_steps_that_rounds_badly_takes_no_extra_step(load, image, mon
     monkeypatch.setattr(diffusion, "velocity", lambda unet, z, time, *_: times.append(time) or z)
     load(steps=61, samples=1, layers=["normals"]).draw(image)
     assert len(times) == 61
+
+
+def test_the_fast_preset_is_one_step_and_one_sample_unless_told(load):
+    fast = load(preset="fast", steps=None, samples=None)
+    assert fast.checksum() == load(steps=1, samples=1).checksum()
+    assert load(preset="fast", samples=None).checksum() == load(samples=1).checksum()
+
+
+def test_a_note_of_format_version_1_still_names_the_base(weights, narrow_base, tmp_path):
+    folder = shutil.copytree(weights, tmp_path / "run")
+    note = {"version": 1, "base": narrow_base, "zero_snr": False, "run": {"steps": 2}}
+    (folder / released.NOTE).write_text(json.dumps(note))
+    model = unshade.load_model(folder)
+    assert model.scheduler.alphas_cumprod[-1] > 0
+    assert model.working_size(300, 400) == (576, 768)
 
 
 def test_an_overflow_is_never_written(load, pixels):

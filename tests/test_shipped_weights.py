@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
 import torch
 import torch.nn.functional as F
+from conftest import with_hub
 from transformers import Dinov2Model
 
 import unshade
@@ -16,18 +16,9 @@ from unshade.train import joint_weights
 from unshade.train.joint_export import LinearLayers
 
 
-def loaded(load, *arguments):
-    try:
-        return load(*arguments)
-    except unshade.UnshadeError as error:
-        if "huggingface.co" not in str(error):
-            raise
-        pytest.skip(str(error))
-
-
 @torch.no_grad()
 def test_our_backbone_computes_what_dinov2_does():
-    ours = loaded(joint_weights.fresh, "full").network.backbone
+    ours = with_hub(joint_weights.fresh, "full").network.backbone
     image = torch.randn(1, 3, 37 * 16, 37 * 16, generator=torch.Generator().manual_seed(0))
     shrunk = F.avg_pool2d(image.repeat_interleave(7, 2).repeat_interleave(7, 3), 8)
     theirs = Dinov2Model.from_pretrained(joint_weights.BACKBONE)
@@ -37,7 +28,7 @@ def test_our_backbone_computes_what_dinov2_does():
 
 @torch.no_grad()
 def test_the_packaged_model_is_the_shipped_tensors_quantised(example):
-    weights = loaded(joint_weights.load, Path(__file__).parents[1] / "weights")
+    weights = with_hub(joint_weights.load, Path(__file__).parents[1] / "weights")
     image = resize(read_photo(example).linear, 384, 512)
     albedo, shading, normals = (
         x.numpy() for x in LinearLayers(weights.network)(torch.from_numpy(image))

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from accelerate.state import AcceleratorState
 
 import unshade
 from unshade.models.released import TENSORS
@@ -21,12 +20,7 @@ from unshade.train.settings import PRESETS
 SMALL = {"steps": 2, "batch": 4, "warmup": 1, "learning_rate": 1e-3, "stochastic_depth": 0}
 
 
-@pytest.fixture(autouse=True)
-def own_precision():
-    """Accelerate settles one precision for a whole process."""
-    AcceleratorState._reset_state()
-    yield
-    AcceleratorState._reset_state()
+pytestmark = pytest.mark.usefixtures("own_precision")
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from unshade.pipeline import decompose
     from unshade.sequence.api import Clip
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Clip",
     "Decomposition",

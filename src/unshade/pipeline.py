@@ -158,4 +158,8 @@ def _fit_to_photo(predicted: Prediction, photo: Array, unclipped: bool) -> tuple
     else:
         shading = shading * np.exp(correction / 2)
     albedo = albedo * np.exp(correction / 2)
-    return np.minimum(albedo, 1), shading * np.maximum(albedo, 1)
+    albedo, shading = np.minimum(albedo, 1), shading * np.maximum(albedo, 1)
+    if (predicted.shading == predicted.shading[..., :1]).all():  # a grey shading stays grey
+        grey = shading.mean(axis=2, keepdims=True)
+        return np.minimum(albedo * shading / grey, 1), np.repeat(grey, 3, axis=2)
+    return albedo, shading

@@ -32,7 +32,7 @@ class Reading:
     """How a photo becomes layers."""
 
     model: str = "joint"
-    """joint, diffusion, marigold, or a folder written by `unshade train`."""
+    """joint, niid, diffusion, diffusion-small, marigold, or a folder from `unshade train`."""
     linear: bool = False
     """Take the photo as linear Rec.709, whatever its file says."""
     colorspace: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None

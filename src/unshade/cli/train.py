@@ -23,13 +23,13 @@ def run(arguments: list[str]) -> int:
         return output, settings
 
     options.__annotations__["settings"] = type(preset)
-    options.__doc__ = f"{summary}\n\nArgs:\n    output: The run's folder, which becomes a --model."
+    options.__doc__ = f"{summary}\n\nArgs:\n    output: The run's folder, for {preset.use}."
     output, settings = parse(options, f"train {name}", arguments[1:])
     from unshade.train.loop import train
 
     progress = train(output, settings)
     print(
         f"Trained for {progress.step} steps in {progress.seconds / 60:.1f} minutes. "
-        f"Use it with --model {output}"
+        f"Use it with {settings.use} {output}"
     )
     return 0

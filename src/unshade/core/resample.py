@@ -1,5 +1,7 @@
 """Changing an image's size."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -33,3 +35,11 @@ def enlarged_rows(field: Array, rows: slice, height: int, width: int) -> Array:
     share = (source - above).astype(np.float32).reshape(-1, *[1] * (field.ndim - 1))
     band = field[above] * (1 - share) + field[np.minimum(above + 1, len(field) - 1)] * share
     return cv2.resize(band, (width, len(band)), interpolation=cv2.INTER_LINEAR)
+
+
+def size_in_multiples(height: int, width: int, longer: int, multiple: int) -> tuple[int, int]:
+    """With that longer side, then each side stretched up to a multiple; never padded."""
+    rows, columns = (
+        math.ceil(side * longer / (multiple * max(height, width))) for side in (height, width)
+    )
+    return multiple * rows, multiple * columns

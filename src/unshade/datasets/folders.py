@@ -75,6 +75,10 @@ def read_sample(image: Path) -> Sample:
     return Sample(photo.linear, **labels, sharp_normals=sharp)
 
 
+def read_unlabelled(image: Path) -> Sample:
+    return Sample(read_photo(image).linear)
+
+
 def write_sample(sample: Sample, folder: Path, identifier: str) -> None:
     """The photo goes last, so that a sample is found only once it is whole."""
     files = {}

@@ -35,9 +35,9 @@ KIND_NAMES = {
 
 class TextureAtlas:
     def __init__(self, textures: Sequence[Path] = (), pictures: Sequence[Path] = ()) -> None:
-        material_files, picture_files = _picture_files(textures), _picture_files(pictures)
+        material_files, photo_files = picture_files(textures), picture_files(pictures)
         rng = np.random.default_rng(0)
-        tiles = [_square_tile(path) for path in (*material_files, *picture_files)]
+        tiles = [_square_tile(path) for path in (*material_files, *photo_files)]
         tiles += [random_pattern(rng) for _ in range(PATTERN_COUNT)]
         first_pattern = len(tiles) - PATTERN_COUNT
         self.kinds = {
@@ -68,7 +68,7 @@ class TextureAtlas:
         return decode_srgb(cv2.remap(self.pixels, x, y, cv2.INTER_LINEAR))
 
 
-def _picture_files(folders: Sequence[Path]) -> list[Path]:
+def picture_files(folders: Sequence[Path]) -> list[Path]:
     files = []
     for folder in folders:
         found = [

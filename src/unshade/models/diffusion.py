@@ -13,12 +13,17 @@ from tqdm import tqdm
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.core.geometry import normalise
-from unshade.models.options import PAPER_BASE, RELEASED_FOLDER, ModelOptions
-from unshade.models.released import load_control, pretrained
+from unshade.models.options import RELEASED_FOLDER, RESOLUTION, ModelOptions
+from unshade.models.released import base_of, load_control, pretrained
 from unshade.models.sampled import Drawn, SampledModel
 from unshade.nets.control import PROMPTS, velocity
 
 STEPS, SAMPLES = 20, 4
+SCHEDULE_RULES = {
+    "prediction_type": "v_prediction",
+    "timestep_spacing": "trailing",
+    "clip_sample": False,
+}
 
 
 def schedule(base: str, zero_snr: bool = True) -> Any:
@@ -27,10 +32,8 @@ def schedule(base: str, zero_snr: bool = True) -> Any:
         DDIMScheduler,
         base,
         subfolder="scheduler",
-        prediction_type="v_prediction",
-        timestep_spacing="trailing",
         rescale_betas_zero_snr=zero_snr,
-        clip_sample=False,
+        **SCHEDULE_RULES,
     )
 
 
@@ -69,10 +72,11 @@ class Remembered(nn.Module):
 
 class DiffusionModel(SampledModel):
     def __init__(self, options: ModelOptions, name: str = "diffusion") -> None:
-        super().__init__(name, options)
-        control, note = load_control(Path(options.weights or RELEASED_FOLDER))
+        folder = Path(options.weights or RELEASED_FOLDER)
+        control, note = load_control(folder)
+        super().__init__(name, options, note.get("resolution", RESOLUTION))
         self.control = control.to(self.device, self.dtype)
-        base = options.base or note.get("base", PAPER_BASE)
+        base = options.base or base_of(folder, note)
         self.scheduler = schedule(base, note.get("zero_snr", True))
         self.unet, self.vae = (
             pretrained(kind, base, subfolder=part, dtype=self.dtype).to(self.device)

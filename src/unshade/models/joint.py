@@ -12,15 +12,15 @@ import onnxruntime
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.models.base import Prediction
+from unshade.models.options import PACKAGED
 
 ONNX_VERSION = 1
 ONNX_NAME = "joint.onnx"
-PACKAGED = Path(__file__).parent / "weights" / ONNX_NAME
 WORKING_PIXELS = 512 * 384  # what new exports ask to be run at
 
 
 class JointModel:
-    def __init__(self, path: Path = PACKAGED, name: str = "joint") -> None:
+    def __init__(self, path: Path = PACKAGED / ONNX_NAME, name: str = "joint") -> None:
         self.path, self.name, self._checksum = path, name, ""
         options = onnxruntime.SessionOptions()
         # Schedulers such as Ray state a process's share of the cores here. Zero takes them all.

@@ -1,20 +1,41 @@
 """Finds a model by name or folder."""
 
 import os
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NamedTuple, Self
 
 from unshade.core.errors import UnshadeError, needs_extra
 from unshade.models.base import Model
 from unshade.models.joint import ONNX_NAME, JointModel
-from unshade.models.options import RELEASED_CONFIG, RELEASED_FOLDER, ModelOptions
+from unshade.models.options import (
+    NIID_NAME,
+    PACKAGED,
+    RELEASED_CONFIG,
+    RELEASED_FOLDER,
+    ModelOptions,
+)
 
-# Those that need torch: the module in this package, and the class in it.
-SAMPLED = {"diffusion": "DiffusionModel", "marigold": "MarigoldModel"}
-NAMES = ("joint", *SAMPLED)
+
+class Kind(NamedTuple):
+    adapter: str  # by name, because most need torch
+    extra: str
+    options: set[str]  # that it takes
+
+
+SAMPLING = {option.name for option in fields(ModelOptions)} - {"gray_shading"}
+KINDS = {
+    "joint": Kind("joint:JointModel", "", set()),
+    "niid": Kind("niid:NiidModel", "niid", {"resolution", "device", "precision", "gray_shading"}),
+    "diffusion": Kind("diffusion:DiffusionModel", "diffusion", SAMPLING),
+    "diffusion-small": Kind(
+        "diffusion:DiffusionModel", "diffusion", SAMPLING - {"weights", "base"}
+    ),
+    "marigold": Kind("marigold:MarigoldModel", "diffusion", SAMPLING),
+}
+MARKS = {"joint": ONNX_NAME, "niid": NIID_NAME, "diffusion": RELEASED_CONFIG}  # of a folder
 
 
 class Choice(NamedTuple):
@@ -24,15 +45,18 @@ class Choice(NamedTuple):
     options: ModelOptions = ModelOptions()
 
     def load(self) -> Model:
-        if isinstance(self.name, str) and self.name in NAMES:
-            return _loaded(self.name, self.options, self.name, None)
+        if isinstance(self.name, str) and self.name in KINDS:
+            small = self.name == "diffusion-small"
+            return _loaded(
+                self.name, self.options, self.name, (PACKAGED / self.name, 0) if small else None
+            )
         folder = Path(self.name).resolve()
-        for kind, file in (("joint", ONNX_NAME), ("diffusion", RELEASED_CONFIG)):
+        for kind, file in MARKS.items():
             if (folder / file).is_file():
                 made = folder, (folder / file).stat().st_mtime_ns  # a new export misses the cache
                 return _loaded(kind, self.options, folder.name, made)
         raise UnshadeError(
-            f"{os.fspath(self.name)}: not a model; give {', '.join(NAMES)}, "
+            f"{os.fspath(self.name)}: not a model; give {', '.join(KINDS)}, "
             "or the folder of a finished `unshade train` run"
         )
 
@@ -42,7 +66,7 @@ class Choice(NamedTuple):
         if self.name == "diffusion":
             places["weights"] = places["weights"] or RELEASED_FOLDER
         found = {k: os.path.abspath(v) for k, v in places.items() if v and os.path.isdir(v)}
-        name = self.name if self.name in NAMES else os.path.abspath(self.name)
+        name = self.name if self.name in KINDS else os.path.abspath(self.name)
         return self._replace(name=name, options=replace(self.options, **found))
 
 
@@ -59,16 +83,16 @@ def load_model(name: str | os.PathLike[str] = "joint", **options: Any) -> Model:
 
 @lru_cache(maxsize=2)
 def _loaded(kind: str, options: ModelOptions, name: str, made: tuple[Path, int] | None) -> Model:
+    for key, value in vars(options).items():
+        if value != getattr(ModelOptions, key) and key not in KINDS[kind].options:
+            takers = [other for other in KINDS if key in KINDS[other].options]
+            raise UnshadeError(f"{key} is an option of {', '.join(takers)}, not of {name}")
     if kind == "joint":
-        if odd := [
-            key for key, value in vars(options).items() if value != getattr(ModelOptions, key)
-        ]:
-            raise UnshadeError(f"{odd[0]} is an option of {' and '.join(SAMPLED)}, not of {name}")
         return JointModel(made[0] / ONNX_NAME, name) if made else JointModel()
     if made and options.weights:
         raise UnshadeError(f"{name} is a folder of weights already; leave out weights")
     try:
-        adapter = getattr(import_module(f"unshade.models.{kind}"), SAMPLED[kind])
+        adapter = resolve_name(f"unshade.models.{KINDS[kind].adapter}")
     except ModuleNotFoundError as error:
-        raise needs_extra(f"the model {name}", error.name, "diffusion") from error
+        raise needs_extra(f"the model {name}", error.name, KINDS[kind].extra) from error
     return adapter(replace(options, weights=str(made[0])) if made else options, name)

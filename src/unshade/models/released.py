@@ -1,5 +1,6 @@
 """The folder that IntrinsicDiffusion's authors released, and the base model that it steers."""
 
+import copy
 import json
 import pickle
 from pathlib import Path
@@ -11,12 +12,14 @@ from accelerate import init_empty_weights
 
 from unshade.core.errors import UnshadeError
 from unshade.io.atomic import atomic_paths
-from unshade.models.options import RELEASED_CONFIG
+from unshade.models.options import PAPER_BASE, RELEASED_CONFIG
+from unshade.models.tensor_files import BACKBONE, fetch_backbone, halved
 from unshade.nets.control import PROMPTS, JointControl
 
 TENSORS = "controlnet/diffusion_pytorch_model.safetensors"
 EMBEDDINGS = "prompt_adapter/prompt_adapter.pt"
-NOTE, NOTE_VERSION = "unshade.json", 1  # only in folders that we trained
+NOTE, NOTE_VERSION = "unshade.json", 2  # only in folders that we trained
+BASE_PARTS = ("unet", "vae", "scheduler", "text_encoder", "tokenizer")
 WHERE = (
     "download the authors' trained_models folder (github.com/JundanLuo/IntrinsicDiffusion links "
     "to it) and name it with --weights"
@@ -30,7 +33,6 @@ def load_control(folder: Path) -> tuple[JointControl, dict[str, Any]]:
             raise UnshadeError(f"{folder / name}: no such file; {WHERE}")
     try:
         config = json.loads((folder / RELEASED_CONFIG).read_bytes())
-        note = json.loads((folder / NOTE).read_bytes()) if (folder / NOTE).exists() else {}
         table = torch.load(folder / EMBEDDINGS, map_location="cpu", weights_only=True)
         tensors = safetensors.torch.load_file(folder / TENSORS)
         domains = (config.get("conditioning_model_config") or {}).get("target_domains")
@@ -47,8 +49,7 @@ def load_control(folder: Path) -> tuple[JointControl, dict[str, Any]]:
     ) as error:
         cause = str(error).partition("\n")[0]
         raise UnshadeError(f"{folder}: holds a damaged file ({cause})") from error
-    if note.get("version", 0) > NOTE_VERSION:
-        raise UnshadeError(f"{folder}: made by a newer Unshade; upgrade to run it")
+    note = read_note(folder)
     with init_empty_weights():
         control = JointControl.from_config(config, embeddings)
     expected = {(name, tensor.shape) for name, tensor in control.released_state().items()}
@@ -56,15 +57,42 @@ def load_control(folder: Path) -> tuple[JointControl, dict[str, Any]]:
         raise UnshadeError(f"{folder / TENSORS}: does not match its config, first at {min(odd)[0]}")
     control.load_released(tensors)
     control.embeddings.load_state_dict(embeddings, assign=True)
+    fetch_prior(control)
     return control.requires_grad_(False).eval(), note
 
 
-def save_control(control: JointControl, folder: Path, note: dict[str, Any]) -> None:
+def read_note(folder: Path) -> dict[str, Any]:
+    try:
+        note = json.loads((folder / NOTE).read_bytes()) if (folder / NOTE).exists() else {}
+        newer = note.get("version", 0) > NOTE_VERSION
+    except (AttributeError, TypeError, ValueError) as error:
+        raise UnshadeError(f"{folder}: holds a damaged file ({NOTE}: {error})") from error
+    if newer:
+        raise UnshadeError(f"{folder}: made by a newer Unshade; upgrade to run it")
+    return note
+
+
+def base_of(folder: Path, note: dict[str, Any]) -> str:
+    """A hub id or a folder. One that starts with ./ lies inside the model's own."""
+    base = note.get("base", PAPER_BASE)
+    return str(folder / base) if base.startswith("./") else base
+
+
+def fetch_prior(control: JointControl) -> None:
+    if prior := getattr(control.encoder, "prior", None):
+        fetch_backbone(prior.backbone.to_empty(device="cpu"), BACKBONE)
+
+
+def save_control(
+    control: JointControl, folder: Path, note: dict[str, Any], half: bool = False
+) -> None:
     config = json.loads(control.controlnet.to_json_string()) | {
         "conditioning_model_type": control.kind,
         "conditioning_model_config": {"target_domains": list(control.embeddings)},
     }
+    config.pop("_name_or_path", None)
     tensors = {name: tensor.contiguous() for name, tensor in control.released_state().items()}
+    tensors = halved(tensors) if half else tensors
     with atomic_paths(
         [folder / name for name in (TENSORS, EMBEDDINGS, NOTE, RELEASED_CONFIG)]
     ) as partials:
@@ -73,6 +101,18 @@ def save_control(control: JointControl, folder: Path, note: dict[str, Any]) -> N
             torch.save(control.embeddings.state_dict(prefix="prompt_embeds."), file)
         partials[2].write_text(json.dumps({"version": NOTE_VERSION} | note, indent=2))
         partials[3].write_text(json.dumps(config, indent=2))
+
+
+def save_base(parts: dict[str, Any], folder: Path, runs: list[dict[str, Any]]) -> None:
+    """In diffusers' layout, in half precision."""
+    for name, part in parts.items():
+        saved: Any = copy.deepcopy(part).half() if isinstance(part, torch.nn.Module) else part
+        # diffusers notes where it read a part from, which would publish the trainer's paths.
+        if "_name_or_path" in getattr(saved, "_internal_dict", ()):
+            saved.register_to_config(_name_or_path="")
+        saved.save_pretrained(folder / name)
+    with atomic_paths([folder / NOTE]) as (partial,):
+        partial.write_text(json.dumps({"version": NOTE_VERSION, "runs": runs}, indent=2))
 
 
 def pretrained(kind: Any, source: str, **options: Any) -> Any:

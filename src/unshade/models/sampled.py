@@ -1,7 +1,6 @@
 """What the models that draw samples share: their size, their identity and the layers left out."""
 
 import hashlib
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,10 +11,10 @@ from torch import nn
 
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
-from unshade.core.resample import resize
+from unshade.core.resample import resize, size_in_multiples
 from unshade.models.base import Prediction
 from unshade.models.hardware import placement
-from unshade.models.options import ModelOptions
+from unshade.models.options import RESOLUTION, ModelOptions
 from unshade.models.registry import load_model
 
 MULTIPLE = 64
@@ -28,8 +27,11 @@ class Drawn(NamedTuple):
 
 
 class SampledModel(ABC):
-    def __init__(self, name: str, options: ModelOptions) -> None:
+    def __init__(self, name: str, options: ModelOptions, resolution: int = RESOLUTION) -> None:
+        if options.preset == "fast":
+            options = replace(options, steps=options.steps or 1, samples=options.samples or 1)
         self.name, self.options = name, options
+        self.resolution = options.resolution or resolution
         self.device, self.dtype = placement(options)
 
     @abstractmethod
@@ -41,8 +43,10 @@ class SampledModel(ABC):
 
     def checksum(self) -> str:
         """Of the options and a sample of every tensor, because all of them are gigabytes."""
-        anywhere = replace(self.options, weights=None, base=None, device="")
-        digest = hashlib.sha256(repr((anywhere, self.dtype)).encode())
+        anywhere = replace(
+            self.options, weights=None, base=None, device="", preset="full", resolution=None
+        )
+        digest = hashlib.sha256(repr((anywhere, self.resolution, self.dtype)).encode())
         for network in self.networks():
             for tensor in network.state_dict().values():
                 values = tensor.flatten()[:: 1 + tensor.numel() // FINGERPRINT]
@@ -50,12 +54,7 @@ class SampledModel(ABC):
         return digest.hexdigest()
 
     def working_size(self, height: int, width: int) -> tuple[int, int]:
-        """Stretched a little to whole windows, never padded."""
-        longer = MULTIPLE * max(height, width)
-        rows, columns = (
-            math.ceil(side * self.options.resolution / longer) for side in (height, width)
-        )
-        return MULTIPLE * rows, MULTIPLE * columns
+        return size_in_multiples(height, width, self.resolution, MULTIPLE)
 
     def predict(self, image: Array) -> Prediction:
         drawn, size = self.draw(image), image.shape[:2]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from unshade.nets.prior import Prior
 from unshade.nets.swin import SwinHead
 
 SLOPE = 0.2
@@ -55,7 +56,9 @@ class Trunk(nn.Module):
 
 
 class ConditionEncoder(nn.Module):
-    def __init__(self, width: int, prompts: Sequence[str], stochastic_depth: float = 0.1) -> None:
+    def __init__(
+        self, width: int, prompts: Sequence[str], stochastic_depth: float = 0.1, prior: bool = False
+    ) -> None:
         super().__init__()
         self.encoder = Trunk(width)
         self.domain_transformers = nn.ModuleDict(
@@ -66,9 +69,11 @@ class ConditionEncoder(nn.Module):
                 nn.init.normal_(module.weight, std=0.02)
                 if module.bias is not None:
                     nn.init.zeros_(module.bias)
+        self.prior = Prior(width) if prior else None
 
     def shared(self, image: Tensor) -> Tensor:
-        return self.encoder(image)
+        features = self.encoder(image)
+        return features + self.prior(image) if self.prior else features
 
     def own(self, features: Tensor, prompt: str) -> Tensor:
         return self.domain_transformers[prompt](features)

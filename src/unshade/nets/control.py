@@ -39,7 +39,9 @@ class JointControl(nn.Module):
         self.encoder: ConditionEncoder | StockEncoder = (
             StockEncoder(width, block_out_channels=config.conditioning_embedding_out_channels)
             if kind == "original"
-            else ConditionEncoder(width, list(embeddings), stochastic_depth)
+            else ConditionEncoder(
+                width, list(embeddings), stochastic_depth, kind == "swinv2-dinov2"
+            )
         )
         # The condition arrives encoded, so that one pass of the encoder serves every step and seed.
         controlnet.controlnet_cond_embedding = nn.Identity()
@@ -76,11 +78,12 @@ class JointControl(nn.Module):
 
     def released_state(self) -> dict[str, Tensor]:
         """Its tensors under the names that the authors' file has."""
-        return self.controlnet.state_dict() | self.encoder.state_dict(prefix=ENCODER_PREFIX)
+        state = self.controlnet.state_dict() | self.encoder.state_dict(prefix=ENCODER_PREFIX)
+        return {name: tensor for name, tensor in state.items() if ".prior.backbone." not in name}
 
     def load_released(self, state: Mapping[str, Tensor]) -> None:
         ours = {k.removeprefix(ENCODER_PREFIX): v for k, v in state.items() if ENCODER_PREFIX in k}
-        self.encoder.load_state_dict(ours, assign=True)
+        self.encoder.load_state_dict(self.encoder.state_dict() | ours, assign=True)
         stock = {key: value for key, value in state.items() if ENCODER_PREFIX not in key}
         self.controlnet.load_state_dict(stock, assign=True)
 

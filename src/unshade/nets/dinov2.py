@@ -4,6 +4,8 @@ It is written out here so that saved tensors keep their names from release to re
 that the patch grid stays dynamic in ONNX.
 """
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -11,6 +13,17 @@ from torch import Tensor, nn
 PATCH = 16
 HEAD_WIDTH = 64
 PRETRAINED_GRID = 37
+LOG_FLOOR = 0.002  # keeps black finite; a few 8-bit steps
+
+
+def log_and_imagenet(image: Tensor) -> Tensor:  # [B, 3, H, W] linear -> [B, 6, H, W]
+    """The photo as the backbone takes it, then its log, in which albedo and shading add up."""
+    mean, spread = image.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    log_image = torch.log(image + LOG_FLOOR)
+    # A plain power is close enough to the sRGB curve that the backbone was trained on.
+    encoded = (torch.exp(log_image / 2.2) * 1.06 - 0.06 - mean) / spread
+    both = torch.cat([encoded, 0.6 * log_image + 1.2], 1)
+    return both.contiguous(memory_format=torch.channels_last)
 
 
 class Block(nn.Module):
@@ -54,6 +67,12 @@ class Dinov2(nn.Module):
             tokens = block(tokens)
             outputs.append(tokens)
         return outputs
+
+    def grids(self, image: Tensor, taps: Sequence[int]) -> list[Tensor]:
+        """Those blocks' tokens as maps [B, C, H / 16, W / 16], each token standardised."""
+        depths, size = self(image), [side // PATCH for side in image.shape[2:]]
+        tokens = (F.layer_norm(depths[tap][:, 1:], depths[tap].shape[2:]) for tap in taps)
+        return [part.unflatten(1, size).permute(0, 3, 1, 2) for part in tokens]
 
     def load_published(self, published: dict[str, Tensor]) -> None:
         """Take the tensors of a DINOv2 `model.safetensors` from the hub."""

@@ -7,9 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from unshade.nets.dinov2 import Block, Dinov2
-
-LOG_FLOOR = 0.002  # keeps black finite; a few 8-bit steps
+from unshade.nets.convolution import Conv
+from unshade.nets.dinov2 import LOG_FLOOR, Block, Dinov2, log_and_imagenet
 
 
 @dataclass(frozen=True)
@@ -26,23 +25,6 @@ class JointLayers(NamedTuple):
     log_albedo: Tensor
     log_shading: Tensor
     normals: Tensor
-
-
-class Conv(nn.Module):
-    """A convolution that keeps its kernel as a matrix, which is what the Muon optimiser takes."""
-
-    def __init__(
-        self, inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float = 1
-    ) -> None:
-        super().__init__()
-        self.size, self.stride = size, stride
-        fan_in = size * size * inputs
-        self.weight = nn.Parameter(torch.randn(outputs, fan_in) * gain / fan_in**0.5)
-        self.bias = nn.Parameter(torch.zeros(outputs))
-
-    def forward(self, x: Tensor) -> Tensor:
-        kernel = self.weight.unflatten(1, (self.size, self.size, -1)).permute(0, 3, 1, 2)
-        return F.conv2d(x, kernel, self.bias, self.stride, (self.size - 1) // 2)
 
 
 class Residual(nn.Module):
@@ -67,19 +49,10 @@ class Up(nn.Module):
 
 
 class JointNet(nn.Module):
-    mean: Tensor
-    spread: Tensor
-
     def __init__(self, shape: JointShape) -> None:
         super().__init__()
         self.shape = shape
         half, quarter, eighth = shape.widths
-        self.register_buffer(
-            "mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1), persistent=False
-        )
-        self.register_buffer(
-            "spread", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1), persistent=False
-        )
         self.backbone = Dinov2(shape.backbone_width, shape.backbone_depth)
         self.encoder = nn.ModuleList(
             nn.Sequential(Conv(inputs, width, 4, 2), Residual(width))
@@ -106,18 +79,11 @@ class JointNet(nn.Module):
 
     def forward(self, image: Tensor) -> JointLayers:  # [B, 3, H, W] linear, 0..1; sides in 16s
         log_image = torch.log(image + LOG_FLOOR)
-        # A plain power is close enough to the sRGB curve that the backbone was trained on.
-        encoded = (torch.exp(log_image / 2.2) * 1.06 - 0.06 - self.mean) / self.spread
-
-        skips = [
-            torch.cat([encoded, 0.6 * log_image + 1.2], 1).contiguous(
-                memory_format=torch.channels_last
-            )
-        ]
+        skips = [log_and_imagenet(image)]
         for stage in self.encoder:
             skips.append(stage(skips[-1]))
         local = self.to_tokens(skips[-1])
-        depths = self.backbone(encoded)
+        depths = self.backbone(skips[0][:, :3])
         taps = [
             norm(depths[tap][:, 1:])
             for norm, tap in zip(self.tap_norms, self.shape.taps, strict=True)

@@ -34,9 +34,11 @@ class WindowAttention(nn.Module):
     def forward(self, windows: Tensor, mask: Tensor | None) -> Tensor:  # [B, N, 64, C], [N, 64, 64]
         bias = torch.cat([self.q_bias, torch.zeros_like(self.q_bias), self.v_bias])
         projected = F.linear(windows, self.qkv.weight, bias).chunk(3, dim=-1)
-        query, key, value = (x.unflatten(-1, (HEADS, -1)).transpose(2, 3) for x in projected)
-        logits = F.normalize(query, dim=-1) @ F.normalize(key, dim=-1).mT
-        logits = logits * self.logit_scale.clamp_max(math.log(100)).exp()
+        query, key, value = (
+            x.unflatten(-1, (HEADS, -1)).transpose(2, 3).contiguous() for x in projected
+        )
+        sharpness = self.logit_scale.clamp_max(math.log(100)).exp()
+        logits = (F.normalize(query, dim=-1) * sharpness) @ F.normalize(key, dim=-1).mT
         table = 16 * self.cpb_mlp(self.relative_coords_table).view(-1, HEADS).sigmoid()
         logits = logits + table[self.relative_position_index].permute(2, 0, 1)
         if mask is not None:

@@ -10,11 +10,18 @@ import torch
 from torch.utils.data import Dataset
 
 from unshade.core.errors import UnshadeError
-from unshade.datasets.folders import LABELS, SampleFolder, image_files, label_files, read_sample
+from unshade.datasets.folders import (
+    LABELS,
+    SampleFolder,
+    image_files,
+    label_files,
+    read_sample,
+    read_unlabelled,
+)
 from unshade.datasets.renders import Renders, view_files
 from unshade.datasets.research import LAYOUTS
 from unshade.datasets.sample import LAYERS, Sample, SampleSource
-from unshade.datasets.textures import TextureAtlas
+from unshade.datasets.textures import TextureAtlas, picture_files
 from unshade.train.settings import TrainSettings
 from unshade.train.task import Batch
 
@@ -25,10 +32,10 @@ def open_sources(settings: TrainSettings) -> list[SampleSource]:
     if not settings.data:
         raise UnshadeError("name the folders to train on with --data")
     atlas = cache(lambda: TextureAtlas(settings.textures, settings.pictures))
-    return [_open(folder, atlas) for folder in settings.data]
+    return [_open(folder, atlas, settings.needs_labels) for folder in settings.data]
 
 
-def _open(folder: Path, atlas: Callable[[], TextureAtlas]) -> SampleSource:
+def _open(folder: Path, atlas: Callable[[], TextureAtlas], needs_labels: bool) -> SampleSource:
     labels = {path: label_files(path).keys() & set(LABELS) for path in image_files(folder)}
     labelled = [path for path, names in labels.items() if names]
     for find, read, layers in LAYOUTS.values():
@@ -41,6 +48,8 @@ def _open(folder: Path, atlas: Callable[[], TextureAtlas]) -> SampleSource:
         )
     if views:
         return Renders(views, atlas())
+    if not labelled and not needs_labels:
+        return SampleFolder(picture_files([folder]), read_unlabelled, ())
     if not labelled:
         raise UnshadeError(
             f"{folder}: no rendered views, no <id>_image files with labels beside them, "
@@ -70,18 +79,16 @@ class Batches(Dataset[Batch]):
         usual = [len(source) if settings.one_layer_each else 1 for source in sources]
         self.shares = np.array(settings.shares or usual, float)
         self.bounds = self.shares.cumsum() / self.shares.sum()
-        for layer in settings.one_layer_each:
+        for layer in settings.needed_layers:
             if not any(layer in source.layers for source in sources):
-                raise UnshadeError(
-                    f"no folder in data has {layer} labels; add one, or see --layers"
-                )
+                raise UnshadeError(f"no folder in data has {layer} labels, which this run needs")
 
     def __getitem__(self, step: int) -> Batch:
         with ThreadPoolExecutor(min(torch.get_num_threads(), len(self.slots))) as pool:
             batch = collate(list(pool.map(lambda slot: self._draw(step, slot), self.slots)))
+        rngs = (np.random.default_rng([self.settings.seed, step, s, 1]) for s in self.slots)
+        batch["seed"] = torch.tensor([rng.integers(2**62) for rng in rngs])  # for a task's own dice
         if self.settings.one_layer_each:
-            rngs = (np.random.default_rng([self.settings.seed, step, s, 1]) for s in self.slots)
-            batch["seed"] = torch.tensor([rng.integers(2**62) for rng in rngs])
             batch["layer"] = torch.tensor([LAYERS.index(self._layer(step, s)) for s in self.slots])
         return batch
 

@@ -21,6 +21,7 @@ FIXED_SETTINGS = (
     "seed",
     "init",
     "network",
+    "stage",
     "tuned_blocks",
     "learning_rate",
     "backbone_rate",
@@ -28,6 +29,7 @@ FIXED_SETTINGS = (
     "layers",
     "encoder",
     "schedule",
+    "optimiser",
 )
 
 
@@ -60,7 +62,7 @@ def resume(folder: Path, parts: dict[str, Stateful], settings: TrainSettings) ->
     """Restore the parts from the folder's checkpoint, if it has one."""
     path = folder / CHECKPOINT_NAME
     if not path.exists():
-        kinds = ("*.onnx", "*.safetensors", "controlnet/*.safetensors")
+        kinds = ("*.onnx", "*.safetensors", "*/*.safetensors")
         if model := next((file for kind in kinds for file in folder.glob(kind)), None):
             raise UnshadeError(f"{folder}: already holds {model.name}; train into another folder")
         return Progress()
@@ -74,13 +76,22 @@ def resume(folder: Path, parts: dict[str, Stateful], settings: TrainSettings) ->
     if version > CHECKPOINT_VERSION:
         raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
     for name in FIXED_SETTINGS:
-        if (earlier := state["settings"].get(name)) != _plain(settings).get(name):
+        # A setting that an earlier release lacked was at its default.
+        earlier = state["settings"].get(name, getattr(type(settings), name, None))
+        if earlier != _plain(settings).get(name):
             raise UnshadeError(
                 f"{folder} holds a run with {name} {earlier}; use that, or another folder"
             )
     for name, part in parts.items():
         if name in state["parts"]:  # only fp16 runs have a loss scaler
-            part.load_state_dict(state["parts"][name])
+            try:
+                part.load_state_dict(state["parts"][name])
+            except RuntimeError as error:
+                if "loading state_dict" not in str(error):
+                    raise
+                raise UnshadeError(
+                    f"{folder} holds another preset's run; use a new folder"
+                ) from error
     return Progress(**state["progress"])
 
 

@@ -1,11 +1,11 @@
 """Training IntrinsicDiffusion's joint ControlNet on a frozen base, by Eq. 7."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from accelerate import Accelerator
 from diffusers import AutoencoderKL, ControlNetModel, UNet2DConditionModel
 from torch import Tensor, nn
@@ -14,23 +14,42 @@ from transformers import CLIPTextModel, CLIPTokenizer
 
 from unshade.core.errors import UnshadeError
 from unshade.datasets.sample import LAYERS
-from unshade.models.diffusion import encode_layer, schedule
-from unshade.models.released import pretrained, save_control
+from unshade.models.diffusion import schedule
+from unshade.models.options import PAPER_BASE, RELEASED_CONFIG
+from unshade.models.released import (
+    BASE_PARTS,
+    NOTE,
+    base_of,
+    fetch_prior,
+    load_control,
+    pretrained,
+    save_control,
+)
 from unshade.nets.control import PROMPTS, JointControl, velocity
+from unshade.train.latents import SHRINK, pictures_of, seeded_noise, to_latents, to_pictures
 from unshade.train.losses import masked_mean
+from unshade.train.monitor import colour_picture
+from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import DiffusionSettings
 from unshade.train.task import Batch
-
-UNLABELLED = 0.5  # what the autoencoder sees where a label is missing
-SHRINK = 8
 
 
 class DiffusionTask:
     network: nn.Module
 
     def __init__(self, settings: DiffusionSettings) -> None:
-        self.settings, base = settings, settings.base
+        self.settings = settings
         self.autocast = Accelerator().autocast  # in the precision that the loop settled
+        init = settings.init
+        if init and not (init / RELEASED_CONFIG).is_file():
+            raise UnshadeError(f"{init}: holds no ControlNet to go on from; a base goes in --base")
+        earlier, note = load_control(init) if init else (None, {})
+        self.base = base = settings.base
+        if init and base in ("", PAPER_BASE):
+            self.base = base = base_of(init, note)
+        if not base:
+            raise UnshadeError("name the run of small-base with --base")
+        self.runs = note.get("runs", [note["run"]] if "run" in note else [])
         self.scheduler = schedule(base, settings.zero_snr)
         # The base stays outside `network`, and so out of checkpoints and the moving average.
         self.unet, self.vae = (
@@ -46,14 +65,22 @@ class DiffusionTask:
             settings.encoder,
             settings.stochastic_depth,
         )
+        fetch_prior(self.control)
+        if earlier:
+            theirs = earlier.kind, list(earlier.embeddings), note.get("zero_snr", True)
+            if theirs != (settings.encoder, prompts, settings.zero_snr):
+                raise UnshadeError(f"{init}: has another encoder or schedule, or other layers")
+            self.control.load_state_dict(earlier.state_dict())
 
     def optimisers(self) -> list[Optimizer]:
+        if self.settings.optimiser == "muon":
+            return muon_and_adam(self.network, self.settings.learning_rate)
         learning = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
         return [torch.optim.AdamW(learning, self.settings.learning_rate, fused=True)]
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         _, clean, mask = self._targets(batch)
-        noise, time = self._noise(batch, clean)
+        noise, time = seeded_noise(batch["seed"].tolist(), clean, len(self.scheduler))
         predicted = self._velocity(
             network, batch, self.scheduler.add_noise(clean, noise, time), time
         )
@@ -68,52 +95,52 @@ class DiffusionTask:
     def pictures(self, network: nn.Module, batch: Batch) -> list[Tensor]:
         """The photo, the guess after one step from pure noise, and the label."""
         labels, clean, _ = self._targets(batch)
-        noise, time = self._noise(batch, clean)
-        last = torch.full_like(time, len(self.scheduler) - 1)
-        guess = -self._velocity(network, batch, noise, last) / self.vae.config.scaling_factor
-        decoded = self.vae.decode(guess).sample.float() / 2 + 0.5
-        return [picture.cpu() for picture in (batch["image"] ** (1 / 2.2), decoded, labels)]
+        noise, time = seeded_noise(batch["seed"].tolist(), clean)
+        guess = -self._velocity(network, batch, noise, time + len(self.scheduler) - 1)
+        columns = colour_picture(batch["image"]), to_pictures(self.vae, guess), labels
+        return [picture.cpu() for picture in columns]
 
     def export(self, network: nn.Module, folder: Path, provenance: dict[str, Any]) -> None:
         assert isinstance(network, JointControl)
-        base = self.settings.base
-        note = {"base": os.path.abspath(base) if os.path.isdir(base) else base}
-        save_control(
-            network, folder, note | {"zero_snr": self.settings.zero_snr, "run": provenance}
-        )
+        base, small = self.base, self.settings.small
+        if small and os.path.isdir(base):
+            _copy_base(Path(base), folder / "base")
+            base = "./base"
+        elif os.path.isdir(base):
+            base = os.path.abspath(base)
+        note = {"base": base, "zero_snr": self.settings.zero_snr, "runs": [*self.runs, provenance]}
+        if small:  # having never seen a large picture, it does best near its own size
+            note["resolution"] = max(self.settings.size)
+        save_control(network, folder, note, half=small)
 
-    @torch.no_grad()
     def _targets(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """Each sample's layer as a picture, as a latent, and the latent's mask."""
         self.unet, self.vae = (part.to(batch["image"].device) for part in (self.unet, self.vae))
         chosen = [(index, LAYERS[layer]) for index, layer in enumerate(batch["layer"].tolist())]
-        mask = torch.stack([batch[f"{name}_mask"][index] for index, name in chosen])
-        labels = torch.stack([encode_layer(name, batch[name][index]) for index, name in chosen])
-        labels = torch.where(mask > 0, labels, UNLABELLED)
+        labels, mask = pictures_of(batch, chosen)
         with self.autocast():
-            latents = self.vae.encode(2 * labels - 1).latent_dist.mode().float()
-        return labels, latents * self.vae.config.scaling_factor, F.avg_pool2d(mask, SHRINK).floor()
-
-    def _noise(self, batch: Batch, like: Tensor) -> tuple[Tensor, Tensor]:
-        """From each sample's own seed, so that it does not matter which process has the sample."""
-        generators = [torch.Generator().manual_seed(seed) for seed in batch["seed"].tolist()]
-        noise = torch.stack([torch.randn(like.shape[1:], generator=g) for g in generators])
-        time = torch.cat(
-            [torch.randint(len(self.scheduler), (1,), generator=g) for g in generators]
-        )
-        return noise.to(like.device), time.to(like.device)
+            return labels, *to_latents(self.vae, labels, mask)
 
     def _velocity(self, network: nn.Module, batch: Batch, noisy: Tensor, time: Tensor) -> Tensor:
         prompts = [PROMPTS[LAYERS[layer]] for layer in batch["layer"].tolist()]
+        noisy = noisy.contiguous(memory_format=torch.channels_last)
         residuals = network(batch["image"], prompts, noisy, time)
         with self.autocast():
             return velocity(self.unet, noisy, time, self.control.text(prompts), residuals).float()
 
 
+def _copy_base(source: Path, target: Path) -> None:
+    if source.resolve() != target.resolve():
+        for part in BASE_PARTS:
+            shutil.copytree(source / part, target / part, dirs_exist_ok=True)
+        if (source / NOTE).exists():
+            shutil.copy(source / NOTE, target)
+
+
 @torch.no_grad()
 def _embeddings(base: str, prompts: list[str]) -> dict[str, Tensor]:
     tokenizer = pretrained(CLIPTokenizer, base, subfolder="tokenizer")
-    encoder = pretrained(CLIPTextModel, base, subfolder="text_encoder")
+    encoder = pretrained(CLIPTextModel, base, subfolder="text_encoder", dtype=torch.float32)
     ids = tokenizer(prompts, padding="max_length", return_tensors="pt").input_ids
-    states = encoder(ids).last_hidden_state.float()
+    states = encoder(ids).last_hidden_state
     return {prompt: state[None].clone() for prompt, state in zip(prompts, states, strict=True)}

@@ -7,12 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from unshade.core.colour import linear_to_srgb
 from unshade.models.joint import ONNX_NAME
 from unshade.nets.joint import JointLayers
 from unshade.train import joint_weights
 from unshade.train.joint_export import export_onnx
 from unshade.train.losses import chord_loss, gradient_loss, log_offset, masked_mean
+from unshade.train.monitor import colour_picture, normal_picture
+from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import JointSettings
 from unshade.train.task import Batch
 
@@ -33,25 +34,8 @@ class JointTask:
         backbone.blocks[self.first_tuned :].requires_grad_(True)
 
     def optimisers(self) -> list[Optimizer]:
-        """Muon for the new hidden matrices, where it learns faster; AdamW for the rest."""
-        groups: dict[str, list[Tensor]] = {"backbone": [], "hidden": [], "other": []}
-        for name, parameter in self.network.named_parameters():
-            hidden = parameter.ndim == 2 and "head" not in name
-            if parameter.requires_grad:
-                groups[
-                    "backbone" if name.startswith("backbone") else "hidden" if hidden else "other"
-                ].append(parameter)
         rate = self.settings.learning_rate
-        adam_groups: list[dict[str, Any]] = [
-            {"params": groups["other"]},
-            {"params": groups["backbone"], "lr": rate * self.settings.backbone_rate},
-        ]
-        return [
-            torch.optim.Muon(
-                groups["hidden"], rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"
-            ),
-            torch.optim.AdamW(adam_groups, rate, betas=(0.9, 0.99), weight_decay=0, fused=True),
-        ]
+        return muon_and_adam(self.network, rate, self.settings.backbone_rate)
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         return joint_losses(network(batch["image"]), batch)
@@ -65,14 +49,7 @@ class JointTask:
             log_shading.exp() / 2,
             batch["shading"] / 2,
         )
-        encoded = [
-            torch.from_numpy(linear_to_srgb(colour.float().cpu().numpy())) for colour in colours
-        ]
-        return [
-            *encoded,
-            (normals.cpu() + 1) / 2,
-            ((batch["normals"] + 1) / 2 * batch["normals_mask"]).cpu(),
-        ]
+        return [*map(colour_picture, colours), *map(normal_picture, (normals, batch["normals"]))]
 
     def export(self, network: nn.Module, folder: Path, provenance: dict[str, Any]) -> None:
         trained = self.start.after(network, self.first_tuned, provenance)

@@ -1,22 +1,22 @@
 """The `joint` model's trained tensors, in half precision, with what is needed to rebuild it."""
 
-import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-import huggingface_hub
-import safetensors
-import safetensors.torch
 from torch import Tensor, nn
 
 from unshade.core.errors import UnshadeError
-from unshade.io.atomic import atomic_path
+from unshade.models.tensor_files import (
+    BACKBONE,
+    fetch_backbone,
+    read_description,
+    read_tensors,
+    write_tensors,
+)
 from unshade.nets.joint import JointNet, JointShape
 
-TENSORS_VERSION = 1
 TENSORS_NAME = "joint.safetensors"
-BACKBONE = "facebook/dinov2-small"
 TINY = JointShape(64, 2, (0, 1), 64, 1, (8, 16, 16))
 
 
@@ -51,16 +51,13 @@ def fresh(size: str) -> JointWeights:
 
 def save(weights: JointWeights, path: Path) -> None:
     description = {
-        "version": TENSORS_VERSION,
         "model": "joint",
         "shape": asdict(weights.network.shape),
         "backbone": weights.backbone,
         "untouched_blocks": weights.untouched_blocks,
         "runs": weights.runs,
     }
-    tensors = {name: tensor.half().contiguous() for name, tensor in weights.trained().items()}
-    with atomic_path(path) as partial:
-        partial.write_bytes(safetensors.torch.save(tensors, {"unshade": json.dumps(description)}))
+    write_tensors(path, weights.trained(), description)
 
 
 def load(path: Path) -> JointWeights:
@@ -71,15 +68,8 @@ def load(path: Path) -> JointWeights:
             f"{path}: no such file; give --init a finished run's folder, "
             f"or the repository's weights/{TENSORS_NAME}"
         )
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            description = json.loads((file.metadata() or {})["unshade"])
-    except (OSError, KeyError, safetensors.SafetensorError) as error:
-        raise UnshadeError(f"{path}: not the trained tensors of a joint model ({error})") from error
-    if description["version"] > TENSORS_VERSION:
-        raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
-    stored = description["shape"]
-    shape = JointShape(**stored | {name: tuple(stored[name]) for name in ("taps", "widths")})
+    description = read_description(path, "joint")
+    shape = JointShape(**description["shape"])
     backbone = description["backbone"]
     weights = JointWeights(
         _build(shape, backbone),
@@ -87,21 +77,12 @@ def load(path: Path) -> JointWeights:
         description["untouched_blocks"],
         tuple(description["runs"]),
     )
-    tensors = safetensors.torch.load_file(path)
-    if odd := tensors.keys() ^ weights.trained().keys():
-        raise UnshadeError(f"{path}: its tensors do not match its description, first at {min(odd)}")
-    weights.network.load_state_dict(weights.network.state_dict() | tensors)
+    read_tensors(path, weights.network, weights.trained())
     return weights
 
 
 def _build(shape: JointShape, backbone: str | None) -> JointNet:
     network = JointNet(shape)
     if backbone:
-        try:
-            published = huggingface_hub.hf_hub_download(backbone, "model.safetensors")
-        except OSError as error:
-            raise UnshadeError(
-                f"{backbone}: training needs this from huggingface.co once, and could not get it"
-            ) from error
-        network.backbone.load_published(safetensors.torch.load_file(published))
+        fetch_backbone(network.backbone, backbone)
     return network

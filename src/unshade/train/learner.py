@@ -21,6 +21,9 @@ class Learner:
         self.means, self.weights = map(
             list, zip(*(pair for pair in pairs if pair[1].requires_grad), strict=True)
         )
+        # Batch statistics are averaged with the weights that they belong to.
+        buffers = zip(self.averaged.buffers(), bare.buffers(), strict=True)
+        self.statistics = [pair for pair in buffers if pair[1].is_floating_point()]
         self.network, *self.optimisers = accelerator.prepare(bare, *task.optimisers())
         self.peaks = [[group["lr"] for group in o.param_groups] for o in self.optimisers]
 
@@ -46,3 +49,5 @@ class Learner:
 
     def average(self, decay: float) -> None:
         get_ema_multi_avg_fn(decay)(self.means, self.weights, None)
+        for mean, latest in self.statistics:
+            mean.lerp_(latest, 1 - decay)

@@ -17,12 +17,22 @@ from unshade.train.batches import Batches, open_sources
 from unshade.train.checkpoint import Progress, resume, save_checkpoint
 from unshade.train.learner import Learner
 from unshade.train.monitor import Monitor
-from unshade.train.settings import DiffusionSettings, JointSettings, TrainSettings
+from unshade.train.settings import (
+    AutoencoderSettings,
+    BaseSettings,
+    DiffusionSettings,
+    JointSettings,
+    NiidSettings,
+    TrainSettings,
+)
 from unshade.train.task import Batch, Task
 
 # By name, so that each model needs only its own libraries.
 TASKS: dict[type[TrainSettings], str] = {
     JointSettings: "unshade.train.joint_task:JointTask",
+    NiidSettings: "unshade.train.niid_task:NiidTask",
+    AutoencoderSettings: "unshade.train.autoencoder_task:AutoencoderTask",
+    BaseSettings: "unshade.train.base_task:BaseTask",
     DiffusionSettings: "unshade.train.diffusion_task:DiffusionTask",
 }
 MAX_BAD_STEPS = 20

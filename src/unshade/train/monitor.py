@@ -9,10 +9,19 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+from unshade.core.colour import linear_to_srgb
 from unshade.train.checkpoint import Progress
 
 STEPS_PER_POINT = 20
 GRID_ROWS = 8
+
+
+def colour_picture(linear: Tensor) -> Tensor:
+    return torch.from_numpy(linear_to_srgb(linear.float().cpu().numpy()))
+
+
+def normal_picture(normals: Tensor) -> Tensor:
+    return (normals.float().cpu() + 1) / 2
 
 
 class Monitor:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from unshade.core.errors import UnshadeError
 from unshade.models.options import PAPER_BASE, Layer
@@ -60,6 +60,17 @@ class TrainSettings:
         if not 0 <= self.average_decay < 1:
             raise UnshadeError(f"average_decay must be from 0 to below 1, not {self.average_decay}")
 
+    needs_labels: ClassVar[bool] = True  # or a plain photo teaches it something too
+
+    @property
+    def use(self) -> str:
+        """What a finished run's folder is for."""
+        return "--model"
+
+    @property
+    def needed_layers(self) -> tuple[str, ...]:
+        return self.one_layer_each
+
     @property
     def one_layer_each(self) -> tuple[str, ...]:
         """For a model that learns one layer from a sample: those to balance each batch across."""
@@ -79,17 +90,63 @@ class JointSettings(TrainSettings):
 
 
 @dataclass(frozen=True)
+class NiidSettings(TrainSettings):
+    stage: Literal["normals", "warm-up", "shading", "reflectance", "whole"] = "normals"
+    """Which part learns, from which losses."""
+    init: Path | None = None
+    """The run of the stage before, or its niid.safetensors."""
+    network: Literal["full", "tiny"] = "full"
+    """tiny has a narrow random backbone and needs no download. Ignored with init."""
+
+    @property
+    def use(self) -> str:
+        return "niid-warm-up --init" if self.stage == "normals" else "--model"
+
+    @property
+    def needed_layers(self) -> tuple[str, ...]:
+        single = {"normals": ("normals",), "shading": ("shading",), "reflectance": ("albedo",)}
+        return single.get(self.stage, ("albedo", "shading"))
+
+
+@dataclass(frozen=True)
+class AutoencoderSettings(TrainSettings):
+    needs_labels = False
+
+    @property
+    def use(self) -> str:
+        return "small-base --init"
+
+
+@dataclass(frozen=True)
+class BaseSettings(TrainSettings):
+    needs_labels = False
+
+    init: Path | None = None
+    """The run of small-autoencoder."""
+
+    @property
+    def use(self) -> str:
+        return "diffusion-small --base"
+
+
+@dataclass(frozen=True)
 class DiffusionSettings(TrainSettings):
+    init: Path | None = None
+    """Go on from a finished run, or from the authors' folder, on its own base or --base."""
     base: str = PAPER_BASE
     """The frozen model: Stable Diffusion 1.x or 2.x in diffusers' layout, by hub id or folder."""
     layers: tuple[Layer, ...] = ("albedo", "shading", "normals")
     """What it learns to make."""
-    encoder: Literal["swinv2", "original"] = "swinv2"
-    """original is ControlNet's own condition encoder."""
+    encoder: Literal["swinv2", "swinv2-dinov2", "original"] = "swinv2"
+    """swinv2-dinov2 adds frozen DINOv2 features. original is ControlNet's own encoder."""
     schedule: Literal["zero-snr", "plain"] = "zero-snr"
     """plain leaves some signal at the last time step."""
     stochastic_depth: float = 0.1
     """How often the last block of a head is skipped."""
+    optimiser: Literal["adamw", "muon"] = "adamw"
+    """muon learns faster where most of the network is new."""
+    small: bool = False
+    """Export in half precision, with a copy of the base, to be run at the crops' size."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -123,6 +180,49 @@ PRESETS: dict[str, tuple[str, TrainSettings]] = {
     "joint-tiny": (
         "Check data and set-up in a minute, with a network too small to be useful.",
         JointSettings(steps=100, batch=4, size=(64, 48), warmup=5, network="tiny", backbone_rate=1),
+    ),
+    "niid-normals": (
+        "Train NIID-Net's normal module, which every later stage keeps frozen.",
+        NiidSettings(steps=2000, learning_rate=3e-3),
+    ),
+    "niid-warm-up": (
+        "Then its decomposition network, with the lighting held smooth everywhere.",
+        NiidSettings(stage="warm-up", steps=2400, size=(192, 144), learning_rate=3e-3),
+    ),
+    "niid-shading": (
+        "Then that network's encoder and lighting decoder, on the shading loss.",
+        NiidSettings(stage="shading", steps=600, size=(192, 144), warmup=20),
+    ),
+    "niid-reflectance": (
+        "Then its reflectance decoder, on the reflectance loss.",
+        NiidSettings(stage="reflectance", steps=300, size=(192, 144), warmup=20),
+    ),
+    "niid-whole": (
+        "Then all of that network, gently. This ends the training of niid.",
+        NiidSettings(stage="whole", steps=900, learning_rate=1e-3, warmup=20),
+    ),
+    "small-autoencoder": (
+        "Train the autoencoder of a small diffusion base, on photos and layers.",
+        AutoencoderSettings(steps=3000, batch=4, size=(96, 96), learning_rate=3e-3, warmup=50),
+    ),
+    "small-base": (
+        "Then that base's prompt-conditioned U-Net.",
+        BaseSettings(steps=1800, batch=6, size=(128, 128), learning_rate=2e-3, warmup=50),
+    ),
+    "diffusion-small": (
+        "Then IntrinsicDiffusion's joint ControlNet on that base, as the paper preset does.",
+        DiffusionSettings(
+            base="",
+            steps=2600,
+            batch=9,
+            size=(256, 192),
+            learning_rate=2e-3,
+            warmup=50,
+            encoder="swinv2-dinov2",
+            stochastic_depth=0,
+            optimiser="muon",
+            small=True,
+        ),
     ),
     "paper": (
         "Train IntrinsicDiffusion as published. It took its authors 65 hours on eight A100s.",

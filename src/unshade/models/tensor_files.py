@@ -1,0 +1,69 @@
+"""Trained tensors in half precision, in a file that says how to rebuild their network."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import safetensors
+import safetensors.torch
+from torch import Tensor, nn
+
+from unshade.core.errors import UnshadeError
+from unshade.io.atomic import atomic_path
+from unshade.nets.dinov2 import Dinov2
+
+TENSORS_VERSION = 1
+BACKBONE = "facebook/dinov2-small"
+
+
+def halved(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        name: (tensor.half() if tensor.is_floating_point() else tensor).contiguous()
+        for name, tensor in tensors.items()
+    }
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], description: dict[str, Any]) -> None:
+    note = json.dumps({"version": TENSORS_VERSION} | description)
+    with atomic_path(path) as partial:
+        partial.write_bytes(safetensors.torch.save(halved(tensors), {"unshade": note}))
+
+
+def read_description(path: Path, model: str) -> dict[str, Any]:
+    """With the lists in its `shape` as tuples."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            description = json.loads((file.metadata() or {})["unshade"])
+    except (OSError, KeyError, safetensors.SafetensorError) as error:
+        raise UnshadeError(
+            f"{path}: not the trained tensors of a {model} model ({error})"
+        ) from error
+    if description["version"] > TENSORS_VERSION:
+        raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
+    if description["model"] != model:
+        raise UnshadeError(f"{path}: holds a {description['model']} model, not a {model} one")
+    shape = {k: tuple(v) if isinstance(v, list) else v for k, v in description["shape"].items()}
+    return description | {"shape": shape}
+
+
+def read_tensors(path: Path, network: nn.Module, expected: Mapping[str, Tensor]) -> None:
+    """Strictly: the file must hold the expected part of the network, and nothing else."""
+    tensors = safetensors.torch.load_file(path)
+    ours, theirs = ({(name, x.shape) for name, x in both.items()} for both in (expected, tensors))
+    if odd := ours ^ theirs:
+        raise UnshadeError(
+            f"{path}: its tensors do not match its description, first at {min(odd)[0]}"
+        )
+    network.load_state_dict(network.state_dict() | tensors)
+
+
+def fetch_backbone(backbone: Dinov2, name: str) -> None:
+    try:
+        published = huggingface_hub.hf_hub_download(name, "model.safetensors")
+    except OSError as error:
+        raise UnshadeError(
+            f"{name}: this is needed from huggingface.co once, and could not be had"
+        ) from error
+    backbone.load_published(safetensors.torch.load_file(published))

@@ -1,0 +1,51 @@
+"""The optimisers of our own networks."""
+
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+NOT_HIDDEN = ("head", "conv_out", "_embedding.weight")  # outputs and tables
+
+
+class KernelMuon(torch.optim.Muon):
+    """Torch's Muon takes only matrices, so it is given each kernel's memory as one."""
+
+    def __init__(self, weights: list[Tensor], rate: float) -> None:
+        self.kernels = [weight for weight in weights if weight.ndim > 2]
+        matrices = [w if w.ndim == 2 else w.detach().view(len(w), -1) for w in weights]
+        for weight, matrix in zip(weights, matrices, strict=True):
+            if weight is not matrix:
+                weight.register_post_accumulate_grad_hook(partial(_share_gradient, matrix))
+        super().__init__(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        super().zero_grad(set_to_none)
+        for kernel in self.kernels:
+            kernel.grad = None
+
+
+def _share_gradient(matrix: Tensor, kernel: Tensor) -> None:
+    assert kernel.grad is not None
+    matrix.grad = kernel.grad.view_as(matrix)
+
+
+def muon_and_adam(network: nn.Module, rate: float, backbone_share: float = 0) -> list[Optimizer]:
+    """Muon for the new hidden matrices, where it learns faster; AdamW for the rest."""
+    groups: dict[str, list[Tensor]] = {"backbone": [], "hidden": [], "other": []}
+    for name, parameter in network.named_parameters():
+        hidden = parameter.ndim in (2, 4) and not any(part in name for part in NOT_HIDDEN)
+        if parameter.requires_grad:
+            groups[
+                "backbone" if name.startswith("backbone") else "hidden" if hidden else "other"
+            ].append(parameter)
+    adam_groups: list[dict[str, Any]] = [
+        {"params": groups["other"]},
+        {"params": groups["backbone"], "lr": rate * backbone_share},
+    ]
+    return [
+        KernelMuon(groups["hidden"], rate),
+        torch.optim.AdamW(adam_groups, rate, betas=(0.9, 0.99), weight_decay=0, fused=True),
+    ]
