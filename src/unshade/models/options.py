@@ -33,7 +33,7 @@ class ModelOptions:
     seed: int = 0
     """The same seed gives the same layers."""
     resolution: int | None = None
-    """The longer side that the model sees: 768, or less for diffusion-small."""
+    """The longer side that the model sees: 768, or 512 for diffusion-small."""
     device: str = "auto"
     """A torch device, such as cpu or cuda:1."""
     precision: Precision = "auto"

@@ -109,8 +109,8 @@ class DiffusionTask:
         elif os.path.isdir(base):
             base = os.path.abspath(base)
         note = {"base": base, "zero_snr": self.settings.zero_snr, "runs": [*self.runs, provenance]}
-        if small:  # having never seen a large picture, it does best near its own size
-            note["resolution"] = max(self.settings.size)
+        if small:  # beyond this it gains little, having never seen a large picture
+            note["resolution"] = 2 * max(self.settings.size)
         save_control(network, folder, note, half=small)
 
     def _targets(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:

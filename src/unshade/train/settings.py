@@ -146,7 +146,7 @@ class DiffusionSettings(TrainSettings):
     optimiser: Literal["adamw", "muon"] = "adamw"
     """muon learns faster where most of the network is new."""
     small: bool = False
-    """Export in half precision, with a copy of the base, to be run at the crops' size."""
+    """Export in half precision, with a copy of the base, to be run at twice the crops' size."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
