@@ -69,7 +69,7 @@ def rendered_colour_followed(scene):
 
 def tinted_colour_followed(source):
     """For real frames under white lights, which are tinted here as the renders' are."""
-    photos = np.array([read_photo(path).linear for path in sorted(source.glob("*.png"))])
+    photos = np.array([read_photo(path).linear for path in sorted(source.iterdir())])
     tints = np.array([kelvin_to_rgb(k) for k in np.geomspace(*KELVINS, len(photos))], np.float32)
     tints = (tints / tints.max(axis=1, keepdims=True))[:, None, None]
     with tempfile.TemporaryDirectory() as folder:
