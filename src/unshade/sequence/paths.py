@@ -48,7 +48,8 @@ def paths(
     """For each view after the first, a step for each surface. `focal` is in longer sides."""
     routes, views, latest = [Route(first, s, focal) for s in surfaces], iter(views), first
     while True:
-        key, corners, kept = latest, Corners(latest), {}
+        key, corners = latest, Corners(latest)
+        kept: dict[int, Array] = {}
         legs: list[list[Step]] = [[] for _ in routes]
         for index, view in enumerate(islice(views, LEG)):
             places, latest = flow.places(latest, view), view
