@@ -68,6 +68,7 @@ def test_hypersims_table_is_read_as_a_spreadsheet_saves_it(tmp_path):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
+        pytest.param("x" * 200_000, "not Hypersim's split table", id="one huge cell"),
         ("", "does not name the column scene_name"),
         (",".join(HYPERSIM_COLUMNS), "lists none of the scenes"),
         (",".join(HYPERSIM_COLUMNS) + "\nai_001_001.,cam_00,0,train", "line 2: 'ai_001_001.'"),

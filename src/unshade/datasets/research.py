@@ -40,7 +40,10 @@ def _hypersim_frames(folder: Path) -> Iterator[Path]:
         raise UnshadeError(
             f"{folder}: needs Hypersim's {HYPERSIM_SPLIT}, to leave its test scenes out"
         )
-    training = _hypersim_training(table)
+    try:
+        training = _hypersim_training(table)
+    except csv.Error as error:
+        raise UnshadeError(f"{table}: not Hypersim's split table ({error})") from error
     yield from _some(
         [f for f in frames if (f.parts[-4], f.parent.name, int(f.name.split(".")[1])) in training],
         table,
