@@ -21,6 +21,7 @@ class NiidModel:
     def __init__(self, options: ModelOptions, name: str = "niid") -> None:
         self.name, self.options = name, options
         self.path = Path(options.weights or PACKAGED, NIID_NAME)
+        self.resolution = options.resolution or RESOLUTION
         self.device, self.dtype = placement(options)
         weights = niid_weights.load(self.path)
         if all(run["stage"] == "normals" for run in weights.runs):
@@ -28,11 +29,11 @@ class NiidModel:
         self.network = weights.network.to(self.device).eval()
 
     def checksum(self) -> str:
-        choices = self.options.resolution or RESOLUTION, self.options.gray_shading, self.dtype
+        choices = self.resolution, self.options.gray_shading, self.dtype
         return hashlib.sha256(self.path.read_bytes() + repr(choices).encode()).hexdigest()
 
     def working_size(self, height: int, width: int) -> tuple[int, int]:
-        return size_in_multiples(height, width, self.options.resolution or RESOLUTION, 2 * PATCH)
+        return size_in_multiples(height, width, self.resolution, 2 * PATCH)
 
     @torch.inference_mode()
     def predict(self, image: Array) -> Prediction:

@@ -11,7 +11,7 @@ import torch
 from accelerate import init_empty_weights
 
 from unshade.core.errors import UnshadeError
-from unshade.io.atomic import atomic_paths
+from unshade.io.atomic import atomic_path, atomic_paths
 from unshade.models.options import PAPER_BASE, RELEASED_CONFIG
 from unshade.models.tensor_files import BACKBONE, fetch_backbone, halved
 from unshade.nets.control import PROMPTS, JointControl
@@ -111,7 +111,7 @@ def save_base(parts: dict[str, Any], folder: Path, runs: list[dict[str, Any]]) -
         if "_name_or_path" in getattr(saved, "_internal_dict", ()):
             saved.register_to_config(_name_or_path="")
         saved.save_pretrained(folder / name)
-    with atomic_paths([folder / NOTE]) as (partial,):
+    with atomic_path(folder / NOTE) as partial:
         partial.write_text(json.dumps({"version": NOTE_VERSION, "runs": runs}, indent=2))
 
 

@@ -22,7 +22,7 @@ class Pose(NamedTuple):
 
 
 def solve_camera(tracks: Array, lens: Array) -> list[Pose]:  # [views, N, 2], NaN once lost
-    """One for each view after the first, as far as corners last. None for a pan or a flat scene."""
+    """One for each view after the first, as far as corners last. Empty for a pan or flat scene."""
     lasting = np.isfinite(tracks[..., 0])
     latest = int((lasting.sum(axis=1) >= FEWEST).sum()) - 1
     # A camera that goes back to where it began has its parallax part of the way along.

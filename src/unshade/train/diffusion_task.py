@@ -44,9 +44,8 @@ class DiffusionTask:
         if init and not (init / RELEASED_CONFIG).is_file():
             raise UnshadeError(f"{init}: holds no ControlNet to go on from; a base goes in --base")
         earlier, note = load_control(init) if init else (None, {})
-        self.base = base = settings.base
-        if init and base in ("", PAPER_BASE):
-            self.base = base = base_of(init, note)
+        unnamed = settings.base in ("", PAPER_BASE)
+        self.base = base = base_of(init, note) if init and unnamed else settings.base
         if not base:
             raise UnshadeError("name the run of small-base with --base")
         self.runs = note.get("runs", [note["run"]] if "run" in note else [])
@@ -65,12 +64,13 @@ class DiffusionTask:
             settings.encoder,
             settings.stochastic_depth,
         )
-        fetch_prior(self.control)
         if earlier:
             theirs = earlier.kind, list(earlier.embeddings), note.get("zero_snr", True)
             if theirs != (settings.encoder, prompts, settings.zero_snr):
                 raise UnshadeError(f"{init}: has another encoder or schedule, or other layers")
             self.control.load_state_dict(earlier.state_dict())
+        else:
+            fetch_prior(self.control)
 
     def optimisers(self) -> list[Optimizer]:
         if self.settings.optimiser == "muon":
