@@ -247,6 +247,7 @@ def test_the_old_pattern_does_not_show_through(layer):
 
 
 def test_a_renders_true_layers_give_the_true_retexture(renderer, tmp_path):
+    from unshade.datasets.framing import Framing
     from unshade.datasets.renders import photograph, view_files
     from unshade.datasets.textures import TextureAtlas
     from unshade.datasets.views import Surface, View
@@ -257,7 +258,7 @@ def test_a_renders_true_layers_give_the_true_retexture(renderer, tmp_path):
     views = [View.load(path) for path in view_files(tmp_path)]
     floors = [view.surfaces[view.materials[..., 0]] == Surface.FLOOR for view in views]
     view, floor = max(zip(views, floors, strict=True), key=lambda pair: pair[1].sum())
-    truth = photograph(view, TextureAtlas((), ()), (192, 144), np.random.default_rng(0))
+    truth = photograph(view, TextureAtlas((), ()), Framing((192, 144)), np.random.default_rng(0))
     layers = layers_of(truth.albedo, truth.shading, truth.normals, truth.image)
     result = rendered(layers, edit.Retexture(mask=floor, texture=WHITE // 2))
     expected = srgb_to_linear(np.float32(127 / 255)) * truth.shading

@@ -26,6 +26,15 @@ def test_our_backbone_computes_what_dinov2_does():
     torch.testing.assert_close(theirs.layernorm(ours(image)[-1]), expected, atol=5e-3, rtol=0)
 
 
+def test_a_full_recall_gives_the_published_backbone_back():
+    weights = with_hub(joint_weights.load, Path(__file__).parents[1] / "weights")
+    published = joint_weights.fresh("full").network.backbone.state_dict()
+    name = "blocks.11.qkv.weight"
+    assert not torch.allclose(weights.network.backbone.state_dict()[name], published[name])
+    weights.recall(1)
+    torch.testing.assert_close(weights.network.backbone.state_dict(), published)
+
+
 @torch.no_grad()
 def test_the_packaged_model_is_the_shipped_tensors_quantised(example):
     weights = with_hub(joint_weights.load, Path(__file__).parents[1] / "weights")

@@ -1,4 +1,5 @@
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,11 @@ from unshade.datasets.views import LAMPS, SKY, SUN, Surface, View
 from unshade.io.writer import write_image
 from unshade.metrics.normals import angles
 from unshade.synth.assets import Assets
+from unshade.synth.mesh import face_cross
 from unshade.synth.model_files import ModelFile
+from unshade.synth.relief import Relief, Scan, choose_relief
 from unshade.synth.scenes import SCENE_KINDS
-from unshade.synth.shapes import blob, box
+from unshade.synth.shapes import blob, box, rounded_box, tube
 from unshade.synth.stage import Camera, Lamp, Portal, Stage
 
 FURNITURE = Path("/usr/share/sweethome3d/furniture")
@@ -49,7 +52,7 @@ def render(renderer):
 @pytest.fixture(scope="module")
 def views(renderer, tmp_path_factory):
     folder = tmp_path_factory.mktemp("views")
-    assert main(["synth", "-o", str(folder), "--scenes", "3", *SMALL]) == 0
+    assert main(["synth", "-o", str(folder), "--scenes", "6", *SMALL]) == 0
     return folder
 
 
@@ -67,6 +70,62 @@ def test_a_ball_follows_lamberts_law_in_our_axes(stage, render):
     assert view.light[SKY][inside].mean() == pytest.approx(1, abs=0.03)
     assert view.depth[32, 32] == pytest.approx(99, abs=0.1)
     assert view.depth[0, 0] == 0
+
+
+@pytest.mark.parametrize("seen_from", [(0, 0, 50), (0, 0, -50), (50, 0, 0), (0, 50, 0.01)])
+def test_bumps_tilt_the_normals_and_the_light_alike(stage, render, seen_from):
+    index = stage.material(Surface.PAINT)
+    relief = Relief(np.full((256, 256, 2), [0.3, -0.2]), 1)
+    stage.materials[index] = replace(stage.materials[index], relief=relief)
+    stage.add(index, box((-9, 9), (-9, 9), (-9, 9)))
+    stage.sun_direction = np.array(seen_from) / 50
+    view = render(stage, seen_from, (0, 0, 0), 4)
+    normal = view.normals[32, 32] / 127
+    np.testing.assert_allclose([abs(normal[0]), *normal[1:]], [0.282, 0.188, 0.941], atol=0.01)
+    assert view.light[SUN].mean(dtype=np.float32) == pytest.approx(0.941, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Bricks1.albedo.png", "Bricks1.normal.png"),
+        ("Bricks1_1K-PNG_Color.png", "Bricks1_1K-PNG_NormalGL.png"),
+        ("red_brick_diff_1k.png", "red_brick_nor_gl_1k.png"),
+    ],
+)
+def test_a_scan_is_a_base_colour_with_an_opengl_normal_map(tmp_path, rng, names):
+    normals = np.full((8, 8, 3), 128, np.uint8)
+    normals[:4, :, 1] = 200  # the upper half faces up
+    for name in (*names, "Bricks1_1K-PNG_NormalDX.png", "lonely.normal.png"):
+        write_image(tmp_path / name, normals)
+    scans = Assets([tmp_path]).scans
+    assert scans == [Scan(*(tmp_path / name for name in names))]
+    relief = next(filter(None, (choose_relief(rng, Surface.WALL, scans) for _ in range(200))))
+    assert relief.tilt[0, 0, 1] < 0 < relief.tilt[-1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("mesh", "area"),
+    [
+        (rounded_box((0, 1), (0, 2), (0, 3), 1e-3), 22),
+        (rounded_box((0, 2), (0, 2), (0, 2), 5), 4 * np.pi),
+        (tube([(0, 0, 0), (1, 0, 0), (3, 0, 0)], 0.1), 0.6 * np.pi),
+    ],
+)
+def test_a_shape_is_whole_and_its_normals_follow_its_faces(mesh, area):
+    cross = face_cross(mesh.corners)
+    areas = np.linalg.norm(cross, axis=1) / 2
+    assert areas.sum() == pytest.approx(area, rel=0.07)
+    assert np.abs((mesh.normals.mean(1) * cross).sum(1)).sum() / 2 > 0.85 * areas.sum()
+
+
+@pytest.mark.parametrize("kind", SCENE_KINDS)
+def test_any_seed_builds_a_finite_scene_with_a_camera(kind):
+    for seed in range(6):
+        stage = Stage(np.random.default_rng(seed), Assets([]))
+        SCENE_KINDS[kind](stage)
+        assert all(np.isfinite(mesh.corners + mesh.normals).all() for mesh, _ in stage.meshes)
+        np.testing.assert_allclose(np.linalg.det(stage.propose_camera().axes()), 1)
 
 
 def test_a_lamp_falls_off_with_the_square_of_distance(stage, render):
@@ -96,9 +155,9 @@ def test_a_stopped_run_resumes_to_the_same_views(views, tmp_path):
     finished, *_, last = view_files(tmp_path)
     last.unlink()
     written = finished.stat().st_mtime_ns
-    main(["synth", "-o", str(tmp_path), "--scenes", "3", *SMALL])
+    main(["synth", "-o", str(tmp_path), "--scenes", "6", *SMALL])
     assert finished.stat().st_mtime_ns == written
-    assert len(view_files(tmp_path)) == 6
+    assert len(view_files(tmp_path)) == 12
     for ours, theirs in zip(view_files(tmp_path), view_files(views), strict=True):
         np.testing.assert_array_equal(View.load(ours).light, View.load(theirs).light)
 
@@ -110,23 +169,23 @@ def test_a_folder_is_not_resumed_with_other_settings(views, capsys):
 
 def test_every_draw_is_new_and_its_labels_rebuild_it(views, rng):
     renders = Renders(view_files(views), TextureAtlas())
-    samples = [renders.draw(index % 6, (64, 48), rng) for index in range(24)]
+    samples = [renders.draw(index % 12, (64, 48), rng) for index in range(24)]
     errors = [
         np.abs(np.minimum(s.albedo * s.shading, 1) - s.image).mean() / s.image.mean()
         for s in samples
     ]
     assert np.median(errors) < 0.08
-    assert np.abs(samples[0].albedo - samples[6].albedo).mean() > 0.01
+    assert np.abs(samples[0].albedo - samples[12].albedo).mean() > 0.01
     assert all(
         s.albedo.min() > 0 and s.albedo.max() < 1 and np.isfinite(s.shading).all() for s in samples
     )
 
 
 def test_examples_are_written_in_the_sample_layout(views, tmp_path):
-    main(["synth", "-o", str(views), "--scenes", "3", "--examples", str(tmp_path), *SMALL])
+    main(["synth", "-o", str(views), "--scenes", "6", "--examples", str(tmp_path), *SMALL])
     assert [read_sample(image).shading.shape for image in image_files(tmp_path)] == [
         (48, 64, 3)
-    ] * 6
+    ] * 12
 
 
 def test_a_texture_shows_its_texels_near_and_its_mean_far_off():

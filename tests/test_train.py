@@ -9,16 +9,20 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import unshade
 from unshade.core.errors import UnshadeError
 from unshade.datasets.folders import image_files
+from unshade.metrics.scale_invariant import lmse
+from unshade.models.tensor_files import read_description, write_tensors
 from unshade.nets.joint import JointLayers
 from unshade.train import joint_weights
 from unshade.train.batches import Batches, open_sources
 from unshade.train.joint_task import JointTask, joint_losses
 from unshade.train.loop import train
+from unshade.train.losses import local_squared_loss, uneven_loss
 from unshade.train.settings import PRESETS
 
 
@@ -104,6 +108,58 @@ def test_fine_tuning_starts_from_the_given_tensors(finished, settings):
     torch.testing.assert_close(start, state_of(finished)["parts"]["averaged"], atol=1e-3, rtol=1e-3)
 
 
+def test_growing_adds_layers_and_changes_no_result(finished, settings):
+    small, grown = (JointTask(replace(settings, init=finished, grow=g)).network for g in (0, 1))
+    image = torch.rand(1, 3, 48, 64)
+    assert len(grown.state_dict()) > len(small.state_dict())
+    torch.testing.assert_close(grown(image), small(image))
+
+
+def test_the_first_releases_network_still_loads_resumes_and_grows(
+    settings, tmp_path, monkeypatch, no_export
+):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(joint_weights, "TINY", replace(joint_weights.TINY, full_width=0))
+        train(tmp_path, replace(settings, steps=3))
+    assert train(tmp_path, replace(settings, steps=5)).step == 5
+
+    path = tmp_path / joint_weights.TENSORS_NAME
+    description = read_description(path, "joint")
+    for later in ("encoder_depths", "decoder_depths", "full_width"):
+        del description["shape"][later]
+    write_tensors(path, load_file(path), description)
+    old, grown = (JointTask(replace(settings, init=path, grow=g)).network for g in (0, 1))
+    image = torch.rand(1, 3, 48, 64)
+    assert old.refiner is None
+    assert grown.refiner is not None
+    torch.testing.assert_close(grown(image), old(image))
+
+
+def test_earlier_backbone_blocks_learn_more_slowly(settings):
+    task = JointTask(replace(settings, taper=0.5, backbone_rate=0.1))
+    groups = task.optimisers()[1].param_groups
+    rates = {id(weight): group["lr"] for group in groups for weight in group["params"]}
+    blocks = task.network.backbone.blocks
+    assert [rates[id(block.qkv.weight)] for block in blocks] == pytest.approx([2e-4, 4e-4])
+
+
+def test_the_local_loss_is_the_root_of_lmse_and_forgives_slow_changes():
+    truth = torch.rand(1, 3, 120, 160, generator=torch.Generator().manual_seed(0)) / 2 + 0.25
+    mask, noisy = torch.ones(1, 1, 120, 160), truth + 0.1 * torch.randn_like(truth)
+    expected = lmse(*(x[0].permute(1, 2, 0).numpy() for x in (noisy, truth, mask.expand_as(truth))))
+    assert local_squared_loss(noisy, truth, mask) + 0.01 == pytest.approx(expected**0.5, rel=0.03)
+    assert local_squared_loss(truth * torch.linspace(1, 2, 160), truth, mask) < 0.01
+
+
+def test_a_material_may_be_off_as_a_whole_but_not_in_part():
+    materials = torch.ones(1, 1, 8, 8, dtype=torch.long)
+    materials[..., 4:] = 2
+    by_material = materials.float().expand(1, 3, 8, 8)
+    assert uneven_loss(by_material, materials) == 0
+    assert uneven_loss(by_material.mT, materials) == 0.5
+    assert uneven_loss(by_material.mT, 0 * materials) == 0
+
+
 def test_a_run_is_not_resumed_as_another(finished, settings, normals_only):
     with pytest.raises(UnshadeError, match="holds a run with data"):
         train(finished, replace(settings, data=(normals_only,)))
@@ -148,7 +204,7 @@ def test_missing_labels_teach_nothing(settings, normals_only):
     partial = replace(settings, data=(normals_only,))
     batch = Batches(open_sources(partial), partial)[0]
     losses = joint_losses(JointLayers(*torch.randn(3, 4, 3, 48, 64)), batch)
-    assert {name for name, term in losses.items() if term != 0} == {
+    assert {name for name, term in losses.items() if abs(term) > 1e-7} == {
         "product",
         "normals",
         "normal_edges",

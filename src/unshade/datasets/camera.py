@@ -6,6 +6,7 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.chance import log_uniform
 from unshade.core.colour import LUMINANCE, decode_srgb, linear_to_srgb, luminance, quantise
+from unshade.core.filters import blur
 
 
 def grade(albedo: Array, shading: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -14,11 +15,7 @@ def grade(albedo: Array, shading: Array, rng: np.random.Generator) -> tuple[Arra
     Each acts on the layers, not on their product, so the graded photo is still exactly labelled.
     """
     if rng.random() < 0.5:
-        saturation, contrast = rng.uniform(0.85, 1.25), rng.uniform(0.85, 1.3)
-        in_logs = contrast * (saturation * np.eye(3) + (1 - saturation) * LUMINANCE)
-        albedo, shading = (
-            cv2.exp(cv2.transform(cv2.log(x + 1e-5), in_logs)) for x in (albedo, shading)
-        )
+        albedo, shading = _toned(rng, albedo, shading)
         albedo = albedo.clip(0.004, 0.97)
     gain = np.ones(shading.shape[:2], np.float32)
     if rng.random() < 0.55:  # flatter light, as phones make it, or deeper shadows for mood
@@ -33,15 +30,41 @@ def grade(albedo: Array, shading: Array, rng: np.random.Generator) -> tuple[Arra
     return albedo, shading * _exposure(albedo[::4, ::4], shading[::4, ::4], rng)
 
 
+def regrade(photo: Array, rng: np.random.Generator) -> Array:
+    """A finished photo as another camera would have recorded it."""
+    return record(_toned(rng, photo)[0], rng)
+
+
+def _toned(rng: np.random.Generator, *factors: Array) -> list[Array]:
+    """With one contrast, saturation and tint. Being linear in logs, they pass to a product."""
+    saturation, contrast = rng.uniform(0.85, 1.25), rng.uniform(0.85, 1.3) * rng.normal(1, 0.02, 3)
+    in_logs = contrast * (saturation * np.eye(3) + (1 - saturation) * LUMINANCE)
+    return [cv2.exp(cv2.transform(cv2.log(x + 1e-5), in_logs)) for x in factors]
+
+
+def defocus(layers: list[Array], depth: Array, rng: np.random.Generator) -> list[Array]:
+    """Blurs what lies well behind the nearest things. A depth of 0 is the sky."""
+    nearness = np.divide(1, depth, out=np.zeros_like(depth), where=depth > 0)
+    focus = np.percentile(nearness[::4, ::4], rng.uniform(70, 90)) + 1e-6
+    far = cv2.merge([((0.85 - nearness / focus) * rng.uniform(3, 8)).clip(0, 1)] * 3)
+    sigma = log_uniform(rng, 0.004, 0.02) * max(depth.shape)
+    total = blur(far + 1e-4, sigma)
+    return [x + far * (blur(x * (far + 1e-4), sigma) / total - x) for x in layers]
+
+
 def _exposure(albedo: Array, shading: Array, rng: np.random.Generator) -> float:
     """For the highlights, for the middle tones with windows left to burn out, or too dark."""
     percentiles = [60, 80, rng.uniform(90, 99.5)]
-    middle, bright, highlight = np.percentile(luminance(albedo * shading), percentiles) + 1e-6
+    brightness = luminance(albedo * shading)
+    middle, bright, highlight = np.percentile(brightness, percentiles) + 1e-6
     style = rng.random()
-    if style < 0.5:
+    if style < 0.1:  # low key: for the brightest spot alone
+        peak = np.percentile(brightness, 99.5) + 1e-6
+        gain = min(log_uniform(rng, 0.4, 2) / peak, 0.15 / middle)
+    elif style < 0.55:
         gain = min(log_uniform(rng, 0.15, 0.7) / middle, 0.85 / bright)
     else:
-        target = log_uniform(rng, 0.55, 1.15) if style < 0.92 else log_uniform(rng, 0.12, 0.5)
+        target = log_uniform(rng, 0.55, 1.15) if style < 0.94 else log_uniform(rng, 0.12, 0.5)
         gain = target / min(highlight, 20 * middle)
     return float(min(gain, 4 / (np.median(shading) + 1e-6)))
 
@@ -50,14 +73,17 @@ def record(light: Array, rng: np.random.Generator) -> Array:
     """The linear values of the 8-bit photo of `light`: clipped, soft or sharpened, noisy, JPEG."""
     if rng.random() < 0.2:  # flare round what is very bright
         light = light + 0.06 * cv2.blur(cv2.blur(light.clip(1, 8) - 1, (9, 9)), (9, 9))
-    if rng.random() < 0.5:
+    if rng.random() < 0.25:  # blacks crushed, or lifted
+        black = log_uniform(rng, 0.0005, 0.008) * rng.choice([-0.6, 1]) * rng.uniform(0.7, 1.3, 3)
+        light = np.maximum(cv2.add(light, (*black, 0)), 0)
+    if rng.random() < 0.4:
         knee = rng.uniform(0.5, 0.9)
         light = np.minimum(light, knee) + (1 - knee) * np.tanh(
             np.maximum(light - knee, 0) / (1 - knee)
         )
     encoded = linear_to_srgb(np.minimum(light, 1))
     if rng.random() < 0.5:
-        sharpness = rng.uniform(-0.8, 0.8)
+        sharpness = rng.uniform(-0.6, 1.2)
         encoded += sharpness * (encoded - cv2.GaussianBlur(encoded, (3, 3), 0.8))
     if rng.random() < 0.5:
         grain = rng.random(

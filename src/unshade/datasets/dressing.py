@@ -26,14 +26,19 @@ WARDROBES = {
     Surface.BACKDROP: Wardrobe({"plain": 1, "picture": 1}, (2, 5), 0.5, 0),
     Surface.GLOW: Wardrobe({"plain": 1}, (1, 1), 0, 0),
     Surface.WALL: Wardrobe(
-        {"plain": 13, "wall": 4, "pattern": 1.6, "wood": 0.8, "material": 0.6},
+        {"plain": 12, "wall": 3.5, "pattern": 2, "tiles": 1, "wood": 1, "material": 0.6},
         (0.5, 2.5),
         0.15,
         0.1,
     ),
-    Surface.CEILING: Wardrobe({"plain": 12, "wood": 1, "wall": 1}, (0.8, 2.5), 0.1, 0.05),
+    Surface.CEILING: Wardrobe(
+        {"plain": 12, "wood": 0.6, "boards": 0.6, "wall": 1}, (0.8, 2.5), 0.1, 0.05
+    ),
     Surface.FLOOR: Wardrobe(
-        {"plain": 2, "floor": 5, "wood": 4, "fabric": 0.7, "pattern": 0.4}, (0.7, 3), 0.2, 0.5
+        {"plain": 2, "floor": 4, "wood": 3, "boards": 2, "tiles": 1, "fabric": 0.7, "pattern": 0.4},
+        (0.7, 3),
+        0.2,
+        0.55,
     ),
     Surface.GROUND: Wardrobe({"plain": 1, "ground": 8, "floor": 1}, (1, 6), 0.3, 0.15),
     Surface.PAINT: Wardrobe({"plain": 12, "wood": 1, "material": 1}, (0.5, 2), 0.3, 0.35),
@@ -41,7 +46,7 @@ WARDROBES = {
     Surface.FABRIC: Wardrobe(
         {"plain": 5, "fabric": 2.5, "pattern": 3, "picture": 0.5}, (0.25, 1.5), 0.5, 0.05
     ),
-    Surface.PICTURE: Wardrobe({"picture": 6, "pattern": 3}, (0.5, 1.6), 1, 0.25),
+    Surface.PICTURE: Wardrobe({"picture": 5, "painting": 2, "pattern": 3}, (0.4, 1.8), 1, 0.25),
     Surface.LEAF: Wardrobe({"plain": 2, "material": 1}, (0.2, 0.8), 0.5, 0.4),
     Surface.OBJECT: Wardrobe(
         {"plain": 12, "wood": 2, "fabric": 1.5, "material": 1.5, "pattern": 1.2, "picture": 0.6},
@@ -74,10 +79,19 @@ def plain_looks(view: View) -> Array:  # [M, 18] a flattened Look for each mater
 def choose_looks(view: View, atlas: TextureAtlas, rng: np.random.Generator) -> Array:
     table = plain_looks(view)
     areas = np.bincount(view.materials[..., 0].ravel(), minlength=len(table))
+    # Some rooms are mostly plain, and some use one texture for all that is of one kind.
+    plainness, matching = rng.choice([0, 0, 0.7]), rng.random() < 0.5
+    chosen: dict[tuple[Surface, bytes], Look] = {}
     for index in np.flatnonzero(areas >= SMALLEST_DRESSED_AREA):
-        surface = Surface(view.surfaces[index])
-        open_sky = surface == Surface.BACKDROP and not view.depth.all()
-        look = _sky(atlas, rng) if open_sky else _look(surface, view.colours[index], atlas, rng)
+        surface, colour = Surface(view.surfaces[index]), view.colours[index]
+        kind = (surface, colour.tobytes())
+        if surface == Surface.BACKDROP and not view.depth.all():
+            chosen[kind] = _sky(atlas, rng)
+        elif surface not in (Surface.FLOOR, Surface.PICTURE) and rng.random() < plainness:
+            continue
+        elif not (matching and kind in chosen):
+            chosen[kind] = _look(surface, colour, atlas, rng)
+        look = chosen[kind]
         table[index] = np.hstack([*look[:5], look.mapping.ravel(), look.gloss])
     return table
 
@@ -93,7 +107,7 @@ def dress(view: View, atlas: TextureAtlas, table: Array) -> tuple[Array, Array, 
     facing = np.maximum(np.abs(view.normals[..., 2]), 25) * np.float32(1 / 127)
     footprint = view.depth.astype(np.float32) / (view.focal * np.sqrt(facing))
     # The backdrop is no surface: its picture hangs in front of the camera.
-    rows, columns = np.nonzero(view.surfaces[main] == Surface.BACKDROP)
+    rows, columns = np.nonzero((view.surfaces == Surface.BACKDROP).take(main))
     x[rows, columns], y[rows, columns], footprint[rows, columns] = columns / 100, rows / 100, 0.01
     a, b, c, d, e, f = (spread(column) for column in range(11, 17))
     texels = atlas.look_up(
@@ -110,7 +124,7 @@ def dress(view: View, atlas: TextureAtlas, table: Array) -> tuple[Array, Array, 
 def _look(surface: Surface, rendered: Array, atlas: TextureAtlas, rng: np.random.Generator) -> Look:
     wardrobe = WARDROBES[surface]
     kind, recolour = choose(rng, wardrobe.kinds), rng.random() < wardrobe.recolour
-    gloss = rng.uniform(0.4, 1.5) * (rng.random() < wardrobe.glossy)
+    gloss = log_uniform(rng, 0.5, 2.2) * (rng.random() < wardrobe.glossy)
     none = np.zeros(3)
     if kind == "plain":
         colour = surface_colour(rng, surface) if recolour else rendered
@@ -124,6 +138,8 @@ def _look(surface: Surface, rendered: Array, atlas: TextureAtlas, rng: np.random
     # Partly its own colour, partly the one that the light bounced off.
     pull = 0 if recolour else rng.choice([0.3, 0.7, 1])
     mean = (natural * (rendered / natural) ** pull * log_uniform(rng, 0.85, 1.3)).clip(0.02, 0.85)
+    if kind == "picture" and surface != Surface.BACKDROP:  # too few to show only as they are
+        mean = (mean * np.exp(rng.normal(0.2, 0.3, 3))).clip(0.02, 0.6)
     contrast = 1 if rng.random() < 0.7 else rng.uniform(0.25, 1)
     upright = kind == "picture" or rng.random() < 0.5
     angle = 0 if upright else rng.choice([np.pi / 2, np.pi / 2, rng.uniform(0, np.pi)])

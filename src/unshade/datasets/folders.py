@@ -14,7 +14,9 @@ from unshade.core.colour import decode_srgb, linear_to_srgb, quantise, to_unit
 from unshade.core.errors import UnshadeError
 from unshade.core.geometry import normalise
 from unshade.core.resample import resize
-from unshade.datasets.sample import Sample, Size, random_window
+from unshade.datasets import camera
+from unshade.datasets.framing import random_framing
+from unshade.datasets.sample import Sample, Size
 from unshade.io.photo import read_photo
 from unshade.io.pixels import read_pixels
 from unshade.io.writer import write_image
@@ -108,9 +110,11 @@ class SampleFolder:
     def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
         sample = self.read(self.images[index])
         height, width = sample.image.shape[:2]
-        window = random_window((height, width), size, rng)
+        framing = random_framing((height, width), size, rng)
         layers: dict[str, Any] = {
-            name: resize(resize(layer, height, width)[window], *size[::-1])
+            name: (framing.normals if name == "normals" else framing.colours)(
+                resize(layer, height, width)[framing.window]
+            )
             for name, layer in vars(sample).items()
             if isinstance(layer, np.ndarray)
         }
@@ -120,6 +124,8 @@ class SampleFolder:
         # Exposure and white balance belong to the light.
         gain = np.exp(rng.normal(0, 0.08, 3)).astype(np.float32) * log_uniform(rng, 0.6, 1.7)
         layers["image"] = (layers["image"] * gain).clip(0, 1)
+        if self.layers == ("normals",):  # no grade can make these untrue
+            layers["image"] = camera.regrade(layers["image"], rng)
         if "shading" in layers:
             layers["shading"] = layers["shading"] * gain
         sample = replace(sample, **layers)

@@ -1,5 +1,6 @@
 """Labelled photos from `unshade synth`'s views: new textures, lights and camera for each draw."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -9,11 +10,12 @@ from unshade.core.arrays import Array
 from unshade.core.chance import choose, log_uniform
 from unshade.core.colour import luminance
 from unshade.core.geometry import normalise
-from unshade.core.resample import resize
 from unshade.datasets import camera
-from unshade.datasets.dressing import choose_looks, dress
+from unshade.datasets.dapple import dapple
+from unshade.datasets.dressing import BRIGHTEST, choose_looks, dress
+from unshade.datasets.framing import Framing, random_framing
 from unshade.datasets.palette import light_colour
-from unshade.datasets.sample import LAYERS, Sample, Size, random_window
+from unshade.datasets.sample import LAYERS, Sample, Size
 from unshade.datasets.textures import TextureAtlas
 from unshade.datasets.views import LAMPS, SKY, SUN, VIEW_SUFFIX, Surface, View
 
@@ -23,9 +25,12 @@ LIGHTING_ODDS = {
     (0, 1, 0): 2.2,
     (1, 1, 1): 1,
     (0, 1, 1): 1.8,
-    (0, 0.04, 1): 1.8,
-    (1, 0.2, 0): 0.5,
+    (0, 0.04, 1): 1.2,
+    (0, 0.003, 1): 0.8,
+    (1, 0.2, 0): 0.6,
 }
+BRIGHTEST_LABEL = 3  # albedo times shading, where the photo clips at 1
+WINDOW_SHADING = 1.2
 
 
 def view_files(folder: Path) -> list[Path]:
@@ -43,24 +48,42 @@ class Renders:
 
     def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
         view = View.load(self.files[index])
-        sample = photograph(
-            view.cropped(*random_window(view.depth.shape, size, rng)), self.atlas, size, rng
-        )
+        framing = random_framing(view.depth.shape, size, rng, float(view.focal))
+        sample = photograph(view, self.atlas, framing, rng)
         return sample.mirrored() if rng.random() < 0.5 else sample
 
 
-def photograph(view: View, atlas: TextureAtlas, size: Size, rng: np.random.Generator) -> Sample:
+def photograph(
+    view: View, atlas: TextureAtlas, framing: Framing, rng: np.random.Generator
+) -> Sample:
+    view = view.cropped(*framing.window)
     dressed = dress(view, atlas, choose_looks(view, atlas, rng))
-    albedo, matte, gloss = illuminate(view, dressed, *mix_lights(view, rng))
+    lights, backdrop_shading = mix_lights(view, rng)
+    view = replace(view, light=view.light.astype(np.float32))
+    if rng.random() < 0.15:
+        view.light[SUN if lights[SUN].any() else LAMPS] *= cv2.merge([dapple(view, rng)] * 3)
     # Shrink the product, as a lens does, and take the shading from that: edges get no halo.
-    albedo, matte, gloss, normals = (
-        resize(layer, *size[::-1])
-        for layer in (albedo, matte, gloss, view.normals.astype(np.float32))
-    )
+    layers = [*map(framing.colours, illuminate(view, dressed, lights, backdrop_shading))]
+    layers.append(framing.normals(view.normals.astype(np.float32)))
+    if rng.random() < 0.05:
+        layers = camera.defocus(layers, framing.colours(view.depth.astype(np.float32)), rng)
+    albedo, matte, gloss, normals = layers
     ungraded = matte / albedo + 1e-4
     albedo, shading = camera.grade(albedo, ungraded, rng)
     image = camera.record(shading * (albedo + gloss / ungraded), rng)
-    return Sample(image, albedo, shading, normalise(normals))
+    materials = framing.numbers(np.ascontiguousarray(view.materials[..., 0]))
+    _limit_to_knowable(albedo, shading, view.surfaces[materials] == Surface.BACKDROP)
+    return Sample(image, albedo, shading, normalise(normals), materials=materials)
+
+
+def _limit_to_knowable(albedo: Array, shading: Array, outside: Array) -> None:
+    """In place. A clipped photo barely shows how bright a sun patch is, and a window not at all."""
+    view, light = albedo[outside] * shading[outside], shading[outside]
+    light /= np.maximum(luminance(light) / WINDOW_SHADING, 1)[:, None]
+    shading[outside], albedo[outside] = light, np.minimum(np.minimum(view, 1) / light, BRIGHTEST)
+    excess = luminance(albedo * shading) / BRIGHTEST_LABEL
+    over = np.nonzero(excess > 1)
+    shading[over] /= excess[over][:, None]
 
 
 def illuminate(
@@ -68,7 +91,7 @@ def illuminate(
 ) -> tuple[Array, Array, Array]:
     """The albedo, the matte picture and the gloss on top of it, each linear [H, W, 3]."""
     main, second, glossiness = dressed
-    light = view.light.astype(np.float32)
+    light = view.light.astype(np.float32, copy=False)
     sun, sky, lamps = (
         cv2.transform(group, np.diag(colour)) for group, colour in zip(light, lights, strict=True)
     )
@@ -80,7 +103,7 @@ def illuminate(
     albedo = main + second
     matte = albedo * shading
     for part, material in zip((main, second), np.moveaxis(view.materials, -1, 0), strict=True):
-        outside = np.nonzero(view.surfaces[material] == Surface.BACKDROP)
+        outside = np.nonzero((view.surfaces == Surface.BACKDROP).take(material))
         matte[outside] += part[outside] * (backdrop_shading - shading[outside])
     return albedo, matte, gloss
 
@@ -100,7 +123,7 @@ def mix_lights(view: View, rng: np.random.Generator) -> tuple[Array, Array]:
     colours = [
         light_colour(rng, (3600, 6800), vivid=0.02),
         light_colour(rng, (5000, 10_000), vivid=0.04),
-        light_colour(rng, (2400, 7000), vivid=0.1),
+        light_colour(rng, (2100, 7000), vivid=0.1),
     ]
     lights = strengths[:, None] * colours
     cast = coarse.clip(0, 4 * typical[:, None]).mean(1) @ lights + 1e-6

@@ -11,13 +11,13 @@ from unshade.core.arrays import Array
 from unshade.core.colour import decode_srgb, quantise, to_unit
 from unshade.core.errors import UnshadeError
 from unshade.core.resample import resize
-from unshade.datasets.patterns import random_pattern
+from unshade.datasets.patterns import GENERATORS
 from unshade.io.pixels import read_pixels
 
 LARGEST_SIDE = 512
 LEVELS = 6
 ATLAS_WIDTH, MAX_ATLAS_HEIGHT = 24_576, 32_000  # OpenCV's remap stops at 32,767
-PATTERN_COUNT = 300
+GENERATED = {"pattern": 400, "painting": 120, "tiles": 80, "boards": 80}
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff"}
 # Material packs keep these maps beside each base colour.
 OTHER_MAPS = (
@@ -38,16 +38,16 @@ class TextureAtlas:
         material_files, photo_files = picture_files(textures), picture_files(pictures)
         rng = np.random.default_rng(0)
         tiles = [_square_tile(path) for path in (*material_files, *photo_files)]
-        tiles += [random_pattern(rng) for _ in range(PATTERN_COUNT)]
-        first_pattern = len(tiles) - PATTERN_COUNT
         self.kinds = {
             kind: np.flatnonzero(
                 [re.search(names, p.name, re.IGNORECASE) is not None for p in material_files]
             )
             for kind, names in KIND_NAMES.items()
         }
-        self.kinds["picture"] = np.arange(len(material_files), first_pattern)
-        self.kinds["pattern"] = np.arange(first_pattern, len(tiles))
+        self.kinds["picture"] = np.arange(len(material_files), len(tiles))
+        for kind, count in GENERATED.items():
+            self.kinds[kind] = len(tiles) + np.arange(count)
+            tiles += [GENERATORS[kind](rng) for _ in range(count)]
         self.sides = np.array([len(tile) for tile in tiles])
         self.means = (
             np.array([cv2.mean(decode_srgb(tile))[:3] for tile in tiles], np.float32) + 1e-3
@@ -104,8 +104,8 @@ def _pack(tiles: list[Array]) -> tuple[Array, Array]:
         x, shelf = x + side * 3 // 2, max(shelf, side)
     if y + shelf > MAX_ATLAS_HEIGHT:
         raise UnshadeError(
-            f"{len(tiles) - PATTERN_COUNT} textures and pictures are too many; "
-            "about 1,900 large ones fit"
+            f"{len(tiles) - sum(GENERATED.values())} textures and pictures are too many; "
+            "about 1,800 large ones fit"
         )
     atlas = np.zeros((y + shelf, ATLAS_WIDTH, 3), np.uint8)
     for tile, levels in zip(tiles, places.astype(int), strict=True):

@@ -1,4 +1,4 @@
-"""Finds the models and environment maps in the user's asset folders, and sorts them by use."""
+"""Finds the models, scans and skies in the user's asset folders, and sorts them by use."""
 
 import re
 import zipfile
@@ -13,8 +13,11 @@ import numpy as np
 from unshade.core.errors import UnshadeError
 from unshade.io.reader import open_image
 from unshade.synth.model_files import ModelFile, Part
+from unshade.synth.relief import find_scans
 
-Use = Literal["furniture", "seat", "clutter", "wall", "ceiling", "door", "figure", "outdoor"]
+Use = Literal[
+    "furniture", "seat", "clutter", "wall", "ceiling", "door", "figure", "head", "outdoor"
+]
 
 MODEL_SUFFIXES = {".glb", ".gltf", ".obj"}
 SKY_SUFFIXES = {".hdr", ".exr"}
@@ -47,21 +50,24 @@ class Assets:
                 raise UnshadeError(f"{folder}: no such asset folder")
         files = [path for folder in folders for path in sorted(folder.rglob("[!.]*"))]
         self.skies = [path for path in files if _is_sky(path)]
+        self.scans = find_scans(files)
         self.by_use: dict[Use, list[Asset]] = defaultdict(list)
         for path in files:
             for asset in _assets_in(path):
                 self.by_use[asset.use].append(asset)
-        if folders and not self.by_use and not self.skies:
+        if folders and not (self.by_use or self.skies or self.scans):
             names = ", ".join(map(str, folders))
             raise UnshadeError(f"{names}: no .sh3f, .glb, .gltf, .obj, .hdr or .exr assets")
 
-    def pick(self, rng: np.random.Generator, *uses: Use) -> Model | None:
+    def pick(
+        self, rng: np.random.Generator, *uses: Use, triangles: int = MAX_TRIANGLES
+    ) -> Model | None:
         """A random model for one of the uses, or None when there is no fit one."""
         choices = [asset for use in uses for asset in self.by_use.get(use, [])]
         for index in rng.permutation(len(choices))[:4]:
             asset = choices[index]
             parts = asset.file.load()
-            if 0 < sum(len(part.mesh.corners) for part in parts) <= MAX_TRIANGLES:
+            if 0 < sum(len(part.mesh.corners) for part in parts) <= triangles:
                 return Model(parts, _extent(parts), asset.elevation)
         return None
 
@@ -84,7 +90,8 @@ def _assets_in(path: Path) -> Iterator[Asset]:
         if path.suffix.lower() == ".sh3f":
             yield from _library_assets(path)
         elif path.suffix.lower() in MODEL_SUFFIXES and (parts := ModelFile(path).load()):
-            yield Asset(ModelFile(path), _use_by_size(_extent(parts).max()))
+            is_head = "head" in re.split("[^a-z]", path.stem.lower())
+            yield Asset(ModelFile(path), "head" if is_head else _use_by_size(_extent(parts).max()))
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
         raise UnshadeError(f"{path}: not a readable furniture library ({error!r})") from error
 

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from unshade.datasets.folders import write_sample
 from unshade.datasets.footage import film
+from unshade.datasets.framing import Framing
 from unshade.datasets.renders import photograph, view_files
 from unshade.datasets.textures import TextureAtlas
 from unshade.datasets.views import VIEW_SUFFIX, View
@@ -22,7 +23,7 @@ def write_examples(views: Path, folder: Path, atlas: TextureAtlas, settings: Syn
         view, name = View.load(path), path.name.removesuffix(VIEW_SUFFIX)
         height, width = view.depth.shape
         rng = np.random.default_rng([settings.seed, *name.encode()])
-        write_sample(photograph(view, atlas, (width, height), rng), folder, name)
+        write_sample(photograph(view, atlas, Framing((width, height)), rng), folder, name)
 
 
 def _write_shots(views: Path, folder: Path, atlas: TextureAtlas, settings: SynthSettings) -> None:

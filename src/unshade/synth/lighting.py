@@ -1,5 +1,7 @@
 """Skies, suns and lamps for a stage. Strengths are relative: dressing mixes the three anew."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,12 +42,27 @@ def set_sun(stage: Stage, azimuth: float) -> None:
     stage.sun_radius = log_uniform(rng, 0.004, 0.03 if rng.random() < 0.75 else 0.3)
 
 
-def add_lamp(stage: Stage, position: ArrayLike, strength: float = 1, **shape: float) -> None:
+def add_lamp(stage: Stage, position: ArrayLike, strength: float = 1, **shape: Any) -> None:
     """A light with no fitting: a bare bulb, a soft box or, with `cone_cosine`, a downlight."""
     if len(stage.lamps) < MAX_LAMPS:
         colour = light_colour(stage.rng, (4200, 9000), vivid=0.07)
         intensity = colour * strength * log_uniform(stage.rng, 0.5, 2)
         stage.lamps.append(Lamp(position, intensity, **shape))
+
+
+def add_ceiling_lights(stage: Stage, spots: ArrayLike) -> None:
+    """Matching downlights or panels, flush with the ceiling."""
+    rng = stage.rng
+    colour, glow = light_colour(rng, (4200, 9000), 0.03), stage.material(Surface.GLOW, glow=20)
+    spotlights = rng.random() < 0.65
+    x, z = rng.uniform(0.05, 0.6, 2)
+    face = lathe([0, 0.05], [-0.01, -0.01]) if spotlights else box((-x, x), (-0.02, 0), (-z, z))
+    radius, cone = (0.02, rng.uniform(0.3, 0.85)) if spotlights else (0.25, -0.1)
+    for spot in np.asarray(spots):
+        stage.add(glow, face.placed(spot))
+        if len(stage.lamps) < MAX_LAMPS:
+            below = spot - np.array([0, radius + 0.03, 0])
+            stage.lamps.append(Lamp(below, 2 * colour, radius, cone_cosine=cone))
 
 
 def add_shaded_lamp(stage: Stage, bulb: ArrayLike, support_height: float) -> None:

@@ -4,17 +4,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from unshade.core.chance import choose, smooth_noise
+from unshade.core.chance import smooth_noise
+from unshade.core.geometry import normalise
 from unshade.datasets.views import Surface
 from unshade.synth.mesh import Mesh, join
-from unshade.synth.shapes import blob, box, lathe, sheet, wrinkles
+from unshade.synth.shapes import blob, box, lathe, sheet, tube, wrinkles
 from unshade.synth.stage import Stage
 
 Parts: TypeAlias = list[tuple[Mesh, int]]
 
 
 def joinery(stage: Stage) -> int:
-    return stage.material(choose(stage.rng, {Surface.PAINT: 3, Surface.WOOD: 2}))
+    return stage.material(Surface.WOOD if stage.rng.random() < stage.woodiness else Surface.PAINT)
 
 
 def frame(
@@ -160,6 +161,20 @@ def plant(stage: Stage, height: float) -> Parts:
             )
         foliage.append(join(sprig).placed((0, 0.2 * height, 0), yaw, lean))
     return [*vase(stage, 0.27 * height), (join(foliage), stage.material(Surface.LEAF))]
+
+
+def tree(stage: Stage, height: float) -> Parts:
+    """A trunk that forks, and a cloud of leaves round each branch's end."""
+    rng = stage.rng
+    fork, spread = np.array([0, height * rng.uniform(0.1, 0.4), 0]), height * rng.uniform(0.1, 0.25)
+    tips = rng.normal([0, 0.65 * height, 0], [spread, 0.15 * height, spread], (9, 3))
+    limbs = [tube(np.array([(0, -0.3, 0), fork, tip]), 0.018 * height) for tip in tips]
+    centres = tips[:, None] + normalise(rng.normal(size=(9, 260, 3))) * spread * 0.8
+    leaves = centres.reshape(-1, 1, 3) + rng.normal(0, 0.018 * height, (9 * 260, 3, 3))
+    return [
+        (join(limbs), stage.material(Surface.WOOD)),
+        (Mesh.from_corners(leaves), stage.material(Surface.LEAF)),
+    ]
 
 
 def stairs(stage: Stage, width: float, depth: float) -> Parts:

@@ -10,14 +10,18 @@ from unshade.core.errors import UnshadeError
 @dataclass(frozen=True)
 class SynthSettings:
     assets: tuple[Path, ...] = ()
-    """Folders searched for models (.sh3f, .glb, .gltf, .obj) and environment maps (.hdr, .exr)."""
+    """Folders searched for models (.sh3f, .glb, .gltf, .obj), environment maps (.hdr, .exr) and
+    base colours with normal maps."""
     scenes: int = 100
     """How many scenes to build. Raise it later to add to the same folder."""
     views: int = 5
     """Views of each scene."""
     moving: Literal["camera", "light"] | None = None
     """Make each scene's views the frames of a shot, in which this moves."""
-    kinds: tuple[str, ...] = ("room",) * 8 + ("still-life", "street")
+    kinds: tuple[str, ...] = (
+        *("room", "room", "hall", "room", "still-life", "room", "room", "portrait"),
+        *("room", "room", "hall", "room", "still-life", "room", "street", "landscape"),
+    )
     """Scene kinds, taken in turn; name one twice to get twice as many."""
     size: tuple[int, int] = (384, 288)
     """Width and height in pixels."""

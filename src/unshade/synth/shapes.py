@@ -22,6 +22,56 @@ def box(x: tuple[float, float], y: tuple[float, float], z: tuple[float, float]) 
     return Mesh(_UNIT_CUBE.corners * (high - low) + low, _UNIT_CUBE.normals, _UNIT_CUBE.uv)
 
 
+def rounded_box(
+    x: tuple[float, float], y: tuple[float, float], z: tuple[float, float], radius: float
+) -> Mesh:
+    """A ball cut into eighths and pulled apart."""
+    low, high = np.array([x, y, z], np.float32).T
+    radius = min(radius, (high - low).min() / 2)
+    down = np.radians([0, 0, 30, 60, 90, 90, 120, 150, 180, 180])[:, None]
+    steps = np.arange(17)
+    quarter, around = steps // 4 % 4, np.radians(steps // 4 * 90 + steps % 4 * 30)
+    outward = np.broadcast_arrays(
+        np.sin(down) * np.cos(around), np.cos(down), np.sin(down) * np.sin(around)
+    )
+    rim = np.array([0, *[1] * 8, 0])[:, None]  # the first and last rows close the top and bottom
+    corner = np.broadcast_arrays(
+        rim * np.array([1, -1, -1, 1])[quarter],
+        np.repeat([1, -1], 5)[:, None],
+        rim * np.array([1, 1, -1, -1])[quarter],
+    )
+    normals = np.stack(outward, -1)
+    grid = (low + high) / 2 + np.stack(corner, -1) * ((high - low) / 2 - radius) + radius * normals
+    return _grid_mesh(grid, normals)
+
+
+def tube(path: ArrayLike, radius: float) -> Mesh:
+    """A round bar through points [N, 3], with its bends eased."""
+    points = np.asarray(path, float)
+    if len(points) > 2:
+        eased = points[:-1, None] + np.diff(points, axis=0)[:, None] * np.array([[0.12], [0.88]])
+        points = np.vstack([points[:1], eased.reshape(-1, 3), points[-1:]])
+    along = normalise(np.gradient(points, axis=0))
+    side = normalise(np.cross(along, [0.57, 0.31, 0.76]))
+    angle = np.linspace(0, 2 * np.pi, 7)[:, None]
+    normals = side[:, None] * np.cos(angle) + np.cross(along, side)[:, None] * np.sin(angle)
+    return _grid_mesh(points[:, None] + radius * normals, normals)
+
+
+def spandrels(x: tuple[float, float], y: tuple[float, float], z: tuple[float, float]) -> Mesh:
+    """What is left of a box when an arch as wide and as high is cut out of it."""
+    angle = np.linspace(0, np.pi, 21)
+    arc, top = y[0] + (y[1] - y[0]) * np.sin(angle), np.full(21, y[1] + 1e-3)
+    across = (x[0] + x[1] + (x[1] - x[0]) * np.cos(angle)) / 2
+    grid = np.broadcast_arrays(across, np.array([top, arc, arc, top]), np.repeat(z, 2)[:, None])
+    return Mesh.from_corners(_grid_triangles(np.stack(grid, -1)), smooth=True)
+
+
+def _grid_mesh(grid: Array, normals: Array) -> Mesh:
+    corners = _grid_triangles(grid)
+    return Mesh(corners, _grid_triangles(normals), np.zeros((len(corners), 3, 2), np.float32))
+
+
 def _grid_triangles(grid: Array) -> Array:  # [R, C, 3] -> [F, 3, 3]
     a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
     return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3).astype(np.float32)
@@ -30,9 +80,9 @@ def _grid_triangles(grid: Array) -> Array:  # [R, C, 3] -> [F, 3, 3]
 def sheet(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
     """A smooth surface through a grid of points."""
     grid = np.stack(np.broadcast_arrays(x, y, z), axis=-1)
-    normals = normalise(np.cross(np.gradient(grid, axis=0), np.gradient(grid, axis=1)))
-    corners = _grid_triangles(grid)
-    return Mesh(corners, _grid_triangles(normals), np.zeros((len(corners), 3, 2), np.float32))
+    return _grid_mesh(
+        grid, normalise(np.cross(np.gradient(grid, axis=0), np.gradient(grid, axis=1)))
+    )
 
 
 def lathe(radii: ArrayLike, heights: ArrayLike, sides: int = 20) -> Mesh:

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unshade.core.arrays import Array
+from unshade.core.colour import decode_srgb
 from unshade.core.geometry import normalise
 from unshade.datasets.palette import surface_colour
 from unshade.datasets.views import Surface
 from unshade.synth.assets import Assets, Model
 from unshade.synth.mesh import Mesh
+from unshade.synth.relief import Relief, choose_relief
 
 MAX_LAMPS = 8
 BACKDROP = 0  # the material of rays that hit nothing
@@ -24,6 +26,7 @@ class Material:
     roughness: float = 0.3  # GGX alpha of the clear coat
     glow: float = 0  # shading that it shows when the lamps are on
     texture: Array | None = None
+    relief: Relief | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,8 @@ class Stage:
     sky: Array = field(default_factory=lambda: np.ones((1, 1, 3)))  # lat-long linear radiance
 
     def __post_init__(self) -> None:
+        # A scene has a taste: how much of it is bare wood, white, or a colour used before.
+        self.woodiness, self.paleness, self.habit = self.rng.beta([0.8, 0.5, 1], [1.2, 2, 1.5])
         self.material(Surface.BACKDROP)
 
     def material(
@@ -87,11 +92,30 @@ class Stage:
         glow: float = 0,
         texture: Array | None = None,
     ) -> int:
+        relief = None
         if colour is None:
-            colour = surface_colour(self.rng, surface)
-        roughness = self.rng.uniform(0.25, 0.65) ** 2
-        self.materials.append(Material(surface, colour.clip(0.012, 0.92), roughness, glow, texture))
+            colour = self._colour(surface)
+            relief = choose_relief(self.rng, surface, self.assets.scans)
+        if relief and relief.texture is not None:
+            surface, texture = Surface.TEXTURED, relief.texture
+            colour = decode_srgb(texture).mean((0, 1))
+        roughness = self.rng.uniform(0.14, 0.65) ** 2
+        self.materials.append(
+            Material(surface, colour.clip(0.012, 0.92), roughness, glow, texture, relief)
+        )
         return len(self.materials) - 1
+
+    def _colour(self, surface: Surface) -> Array:
+        rng = self.rng
+        earlier = [material.colour for material in self.materials if material.surface == surface]
+        if earlier and surface != Surface.PICTURE and rng.random() < self.habit:
+            return earlier[rng.integers(min(len(earlier), 3))]
+        if surface in (Surface.OBJECT, Surface.FABRIC) and rng.random() < self.paleness:
+            return surface_colour(rng, Surface.CEILING)
+        panelled = (
+            surface in (Surface.WALL, Surface.CEILING) and rng.random() < self.woodiness - 0.6
+        )
+        return surface_colour(rng, Surface.WOOD if panelled else surface)
 
     def add(self, material: int, *meshes: Mesh) -> None:
         self.meshes += [(mesh, material) for mesh in meshes]

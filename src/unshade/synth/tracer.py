@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.core.colour import LUMINANCE, srgb_to_linear
+from unshade.core.colour import LUMINANCE
 from unshade.core.geometry import normalise
 from unshade.datasets.views import LAMPS, SKY, SUN
 from unshade.synth.backend import dr, mi
 from unshade.synth.emitters import FAR, Emitters, LightSample, Table, random_pair
+from unshade.synth.finishes import Finishes
 from unshade.synth.mesh import face_cross, join
-from unshade.synth.model_files import TEXTURE_SIDE
 from unshade.synth.stage import BACKDROP, Camera, Stage
 
 MAX_BOUNCES = 6
@@ -58,14 +58,8 @@ class Tracer:
         self.corner_normals, self.corner_uv = Table(soup.normals), Table(soup.uv, 2)
 
         materials = stage.materials
-        textures = [m.texture for m in materials if m.texture is not None]
-        textured = np.array([m.texture is not None for m in materials])
-        slots = np.where(textured, textured.cumsum() - 1, -1)
         self.colours = Table([m.colour for m in materials])
-        self.finishes = Table(np.column_stack([[m.roughness for m in materials], slots]), 2)
-        self.texels = Table(
-            srgb_to_linear(np.arange(256, dtype=np.float32) / 255)[np.array(textures, np.uint8)]
-        )
+        self.finishes = Finishes(materials)
         self.emitters = Emitters(stage)
 
     def probe(self, camera: Camera, width: int, height: int) -> tuple[Array, Array]:
@@ -88,7 +82,10 @@ class Tracer:
 
         origin, direction, along_axis = _camera_rays(camera, width, height, pixel, lattice)
         hit = self._intersect(origin, direction, mi.Bool(True), coherent=True)
-        normal, albedo = self._smooth_normal(hit), self._albedo(hit)
+        position, *axes = _surface_frame(hit)
+        normal = self.finishes.bumped(hit.material, position, self._smooth_normal(hit), *axes)
+        uv = _interpolate(self.corner_uv, hit)
+        albedo = self.finishes.albedo(hit.material, position, uv, self.colours[hit.material])
         glossy = (path + pixel) % GLOSSY_EVERY == 0
         light, gloss = self._shade(rng, hit, normal, -direction, glossy, spread - dr.floor(spread))
 
@@ -100,7 +97,7 @@ class Tracer:
         depth = dr.select(hit.found, hit.distance, dr.select(indoors, to_pane, 0)) * along_axis
         weight = dr.select(hit.found, dr.mean(albedo), 0)
         summed = [*normal, *gloss, weight, *(c * weight for group in light for c in group)]
-        surface = [*albedo, *_surface_position(hit), depth]
+        surface = [*albedo, *position, depth]
         dr.eval(summed, surface, hit.material)
 
         sums = np.stack([dr.block_sum(c, samples).numpy() for c in summed], -1)
@@ -131,14 +128,6 @@ class Tracer:
         agreement = dr.dot(normal, hit.normal)
         return dr.select(dr.abs(agreement) > 0.3, dr.mulsign(normal, agreement), hit.normal)
 
-    def _albedo(self, hit: Hit) -> Any:
-        slot = self.finishes[hit.material].y
-        uv = _interpolate(self.corner_uv, hit)
-        column, row = dr.minimum(mi.Vector2u((uv - dr.floor(uv)) * TEXTURE_SIDE), TEXTURE_SIDE - 1)
-        texel = (mi.UInt32(slot) * TEXTURE_SIDE + TEXTURE_SIDE - 1 - row) * TEXTURE_SIDE + column
-        textured = dr.clip(self.texels[dr.select(slot >= 0, texel, 0)], 0.012, 0.92)
-        return dr.select(slot >= 0, textured, self.colours[hit.material])
-
     def _light_samples(self, rng: Any, point: Any, normal: Any) -> list[LightSample]:
         emitters = self.emitters
         return [
@@ -163,7 +152,8 @@ class Tracer:
         frame = mi.Frame3f(normal)
         eye = frame.to_local(to_eye)
         eye.z = dr.maximum(eye.z, 0.02)
-        coat = mi.MicrofacetDistribution(mi.MicrofacetType.GGX, self.finishes[hit.material].x, True)
+        roughness = self.finishes.roughness(hit.material)
+        coat = mi.MicrofacetDistribution(mi.MicrofacetType.GGX, roughness, True)
         facet, _ = coat.sample(eye, spread)
         mirrored = mi.reflect(eye, facet)
         onward = dr.select(glossy, mirrored, mi.warp.square_to_cosine_hemisphere(spread))
@@ -254,14 +244,14 @@ def _interpolate(corner_values: Table, hit: Hit) -> Any:
     )
 
 
-def _surface_position(hit: Hit) -> Any:
-    """The hit, projected along the world axis that its face is nearest to facing."""
+def _surface_frame(hit: Hit) -> tuple[Any, Any, Any]:
+    """The hit, projected along the world axis that its face is nearest to facing, and the world
+    directions in which that position goes across and down."""
     lean, point = dr.abs(hit.normal), hit.point
     level = lean.y > 0.98 * dr.maximum(lean.x, lean.z)
-    return mi.Vector2f(
-        dr.select(level | (lean.z > 0.98 * lean.x), point.x, point.z),
-        dr.select(level, point.z, -point.y),
-    )
+    x, y, z = (mi.Vector3f(*axis) for axis in np.eye(3).tolist())
+    across, down = dr.select(level | (lean.z > 0.98 * lean.x), x, z), dr.select(level, z, -y)
+    return mi.Vector2f(dr.dot(point, across), dr.dot(point, down)), across, down
 
 
 def _fresnel(eye: Any, facet: Any) -> Any:

@@ -23,7 +23,7 @@ from unshade.datasets.research import LAYOUTS
 from unshade.datasets.sample import LAYERS, Sample, SampleSource
 from unshade.datasets.textures import TextureAtlas, picture_files
 from unshade.train.settings import TrainSettings
-from unshade.train.task import Batch
+from unshade.train.task import MAX_MATERIALS, Batch
 
 TURNED_EVERY = 4  # one step in so many swaps the crop's width and height
 
@@ -113,15 +113,19 @@ class Batches(Dataset[Batch]):
 
 
 def collate(samples: list[Sample]) -> Batch:
-    """`image` and each layer [B, 3, H, W], `<layer>_mask` [B, 1, H, W] and `sharp_normals` [B].
+    """`image` and each layer [B, 3, H, W], `<layer>_mask` and `materials` [B, 1, H, W], and
+    `sharp_normals` [B].
 
-    A missing label is zero, under a zero mask.
+    A missing label is zero, under a zero mask. Materials count from 1; 0 is unknown.
     """
     shape = (len(samples), *samples[0].image.shape)
     arrays = {name: np.zeros(shape, np.float32) for name in ("image", *LAYERS)}
     arrays |= {f"{name}_mask": np.zeros((*shape[:3], 1), np.float32) for name in LAYERS}
+    arrays["materials"] = np.zeros((*shape[:3], 1), np.int64)
     for index, sample in enumerate(samples):
         arrays["image"][index] = sample.image
+        if sample.materials is not None:
+            arrays["materials"][index, ..., 0] = 1 + sample.materials % (MAX_MATERIALS - 1)
         for name in LAYERS:
             if (label := getattr(sample, name)) is not None:
                 arrays[name][index] = label

@@ -25,6 +25,7 @@ FIXED_SETTINGS = (
     "tuned_blocks",
     "learning_rate",
     "backbone_rate",
+    "taper",
     "base",
     "layers",
     "encoder",
@@ -58,14 +59,14 @@ def save_checkpoint(
         torch.save(state, file)
 
 
-def resume(folder: Path, parts: dict[str, Stateful], settings: TrainSettings) -> Progress:
-    """Restore the parts from the folder's checkpoint, if it has one."""
+def read_checkpoint(folder: Path, settings: TrainSettings) -> dict[str, Any] | None:
+    """The folder's checkpoint, if it has one, and is of this run."""
     path = folder / CHECKPOINT_NAME
     if not path.exists():
         kinds = ("*.onnx", "*.safetensors", "*/*.safetensors")
         if model := next((file for kind in kinds for file in folder.glob(kind)), None):
             raise UnshadeError(f"{folder}: already holds {model.name}; train into another folder")
-        return Progress()
+        return None
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
         version = state["version"]
@@ -82,6 +83,10 @@ def resume(folder: Path, parts: dict[str, Stateful], settings: TrainSettings) ->
             raise UnshadeError(
                 f"{folder} holds a run with {name} {earlier}; use that, or another folder"
             )
+    return state
+
+
+def restore(folder: Path, state: dict[str, Any], parts: dict[str, Stateful]) -> Progress:
     for name, part in parts.items():
         if name in state["parts"]:  # only fp16 runs have a loss scaler
             try:

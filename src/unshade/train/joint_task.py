@@ -1,5 +1,6 @@
 """Training the `joint` model."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,14 @@ from unshade.models.joint import ONNX_NAME
 from unshade.nets.joint import JointLayers
 from unshade.train import joint_weights
 from unshade.train.joint_export import export_onnx
-from unshade.train.losses import chord_loss, gradient_loss, log_offset, masked_mean
+from unshade.train.losses import (
+    chord_loss,
+    gradient_loss,
+    local_squared_loss,
+    log_offset,
+    masked_mean,
+    uneven_loss,
+)
 from unshade.train.monitor import colour_picture, normal_picture
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import JointSettings
@@ -28,14 +36,23 @@ class JointTask:
             if settings.init
             else joint_weights.fresh(settings.network)
         )
+        start.recall(settings.recall)
+        self._take(start.reshaped(start.network.shape.grown()) if settings.grow else start)
+
+    def fit(self, saved: Mapping[str, Tensor]) -> None:
+        """A checkpoint's network may be smaller than the one that these settings make today."""
+        if (shape := self.start.network.shape.holding(saved)) != self.start.network.shape:
+            self._take(self.start.reshaped(shape))
+
+    def _take(self, start: joint_weights.JointWeights) -> None:
         self.start, self.network = start, start.network
         backbone = start.network.backbone.requires_grad_(False)
-        self.first_tuned = max(0, len(backbone.blocks) - settings.tuned_blocks)
+        self.first_tuned = max(0, len(backbone.blocks) - self.settings.tuned_blocks)
         backbone.blocks[self.first_tuned :].requires_grad_(True)
 
     def optimisers(self) -> list[Optimizer]:
         rate = self.settings.learning_rate
-        return muon_and_adam(self.network, rate, self.settings.backbone_rate)
+        return muon_and_adam(self.network, rate, self.settings.backbone_rate, self.settings.taper)
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         return joint_losses(network(batch["image"]), batch)
@@ -81,15 +98,26 @@ def joint_losses(predicted: JointLayers, batch: Batch) -> dict[str, Tensor]:
         matte + 0.05
     )
 
+    # Shading counts in linear values only where the photo shows it, in units of its bright parts.
+    shown = shading_mask * (batch["image"].amax(1, keepdim=True) < 0.99)
+    unit = 2 * masked_mean(batch["shading"].clamp_max(2).square(), shown).sqrt().view_as(toe) + 1e-3
+    light = batch["shading"] / unit
+    shown = shown * (light.amax(1, keepdim=True) < 2)
+    albedo = (predicted.log_albedo + albedo_gain).clamp_max(2).exp()
+    shading = (predicted.log_shading + shading_gain - unit.log()).clamp_max(2).exp()
+
     terms = {
         "albedo": masked_mean(albedo_error.abs(), albedo_mask),
         "albedo_edges": 2 * gradient_loss(albedo_error, albedo_mask),
+        "albedo_local": local_squared_loss(albedo, batch["albedo"], albedo_mask),
+        "albedo_flat": uneven_loss(albedo_error, batch["materials"]),
         "albedo_level": 0.05 * albedo_gain.abs(),
         "shading": 0.7 * masked_mean(shading_error.abs(), shading_mask),
         "shading_edges": 1.5 * gradient_loss(shading_error, shading_mask),
+        "shading_local": local_squared_loss(shading, light, shown),
         "product": 0.3 * masked_mean(product_error.abs(), known),
-        "normals": chord_loss(normal_error, normal_mask),
-        "normal_edges": gradient_loss(normal_error, normal_mask) * batch["sharp_normals"],
+        "normals": 1.5 * chord_loss(normal_error, normal_mask),
+        "normal_edges": 2 * gradient_loss(normal_error, normal_mask) * batch["sharp_normals"],
     }
     return {name: term.mean() for name, term in terms.items()}
 

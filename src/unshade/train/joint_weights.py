@@ -17,7 +17,7 @@ from unshade.models.tensor_files import (
 from unshade.nets.joint import JointNet, JointShape
 
 TENSORS_NAME = "joint.safetensors"
-TINY = JointShape(64, 2, (0, 1), 64, 1, (8, 16, 16))
+TINY = JointShape(64, 2, (0, 1), 64, 1, (8, 16, 16), full_width=8)
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,23 @@ class JointWeights:
         untouched = min(self.untouched_blocks, first_tuned)
         return replace(self, network=network, untouched_blocks=untouched, runs=(*self.runs, run))
 
+    def reshaped(self, shape: JointShape) -> Self:
+        """With more or fewer layers. New ones start silent, so growing changes no result."""
+        network, known = JointNet(shape), self.network.state_dict()
+        for name, tensor in network.state_dict().items():
+            if name in known:
+                tensor.copy_(known[name])
+            elif name.endswith("second.weight"):
+                tensor.zero_()
+        return replace(self, network=network)
+
+    def recall(self, share: float) -> None:
+        """Move the backbone that share of the way back to the published one."""
+        if share and self.backbone:
+            published = _build(self.network.shape, self.backbone).backbone.state_dict()
+            for name, tensor in self.network.backbone.state_dict().items():
+                tensor.lerp_(published[name], share)
+
     def trained(self) -> dict[str, Tensor]:
         tuned = tuple(
             f"backbone.blocks.{i}."
@@ -45,7 +62,7 @@ class JointWeights:
 
 
 def fresh(size: str) -> JointWeights:
-    shape, backbone = (TINY, None) if size == "tiny" else (JointShape(), BACKBONE)
+    shape, backbone = (TINY, None) if size == "tiny" else (JointShape().grown(), BACKBONE)
     return JointWeights(_build(shape, backbone), backbone, shape.backbone_depth)
 
 

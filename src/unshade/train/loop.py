@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader
 from unshade.core.errors import UnshadeError
 from unshade.models.hardware import has_bfloat16
 from unshade.train.batches import Batches, open_sources
-from unshade.train.checkpoint import Progress, resume, save_checkpoint
+from unshade.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
 from unshade.train.learner import Learner
 from unshade.train.monitor import Monitor
 from unshade.train.settings import (
@@ -25,7 +25,7 @@ from unshade.train.settings import (
     NiidSettings,
     TrainSettings,
 )
-from unshade.train.task import Batch, Task
+from unshade.train.task import Batch, Growing, Task
 
 # By name, so that each model needs only its own libraries.
 TASKS: dict[type[TrainSettings], str] = {
@@ -44,8 +44,12 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
     accelerator = Accelerator(mixed_precision=_precision(settings))
     torch.manual_seed(settings.seed)
     task: Task = resolve_name(TASKS[type(settings)])(settings)
+    saved = read_checkpoint(folder, settings)
+    if saved and isinstance(task, Growing):
+        task.fit(saved["parts"]["network"])
     learner = Learner(task, accelerator)
-    progress = resume(folder, learner.parts, settings)
+    progress = restore(folder, saved, learner.parts) if saved else Progress()
+    del saved
     batches = Batches(sources, settings, accelerator.process_index, accelerator.num_processes)
     preview = send_to_device(batches[0], accelerator.device)
 
@@ -60,8 +64,9 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
         for batch in _stream(batches, progress.step, accelerator):
             if (done := _share_done(progress, settings)) >= 1:
                 break
-            # Up, level, then straight down to zero over the last 70%.
-            rate = min((progress.step + 1) / settings.warmup, 1, (1 - done) / 0.7)
+            # Up, level, then straight down over the last 70%.
+            falling = settings.final_rate + (1 - settings.final_rate) * (1 - done) / 0.7
+            rate = min((progress.step + 1) / settings.warmup, 1, falling)
             terms = task.losses(learner.network, batch)
             bad_steps = 0 if learner.descend(terms, rate) else bad_steps + 1
             if bad_steps > MAX_BAD_STEPS:

@@ -1,5 +1,7 @@
 """The optimisers of our own networks."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -13,7 +15,7 @@ NOT_HIDDEN = ("head", "conv_out", "_embedding.weight")  # outputs and tables
 class KernelMuon(torch.optim.Muon):
     """Torch's Muon takes only matrices, so it is given each kernel's memory as one."""
 
-    def __init__(self, weights: list[Tensor], rate: float) -> None:
+    def __init__(self, weights: Sequence[Tensor], rate: float) -> None:
         self.kernels = [weight for weight in weights if weight.ndim > 2]
         matrices = [w if w.ndim == 2 else w.detach().view(len(w), -1) for w in weights]
         for weight, matrix in zip(weights, matrices, strict=True):
@@ -32,20 +34,28 @@ def _share_gradient(matrix: Tensor, kernel: Tensor) -> None:
     matrix.grad = kernel.grad.view_as(matrix)
 
 
-def muon_and_adam(network: nn.Module, rate: float, backbone_share: float = 0) -> list[Optimizer]:
-    """Muon for the new hidden matrices, where it learns faster; AdamW for the rest."""
-    groups: dict[str, list[Tensor]] = {"backbone": [], "hidden": [], "other": []}
+def muon_and_adam(
+    network: nn.Module, rate: float, backbone_share: float = 0, taper: float = 1
+) -> list[Optimizer]:
+    """Muon for the new hidden matrices, where it learns faster; AdamW for the rest.
+
+    Each block of the backbone learns at `taper` times the rate of the one after it.
+    """
+    hidden, other = [], []
+    blocks: dict[str, list[Tensor]] = defaultdict(list)
     for name, parameter in network.named_parameters():
-        hidden = parameter.ndim in (2, 4) and not any(part in name for part in NOT_HIDDEN)
-        if parameter.requires_grad:
-            groups[
-                "backbone" if name.startswith("backbone") else "hidden" if hidden else "other"
-            ].append(parameter)
-    adam_groups: list[dict[str, Any]] = [
-        {"params": groups["other"]},
-        {"params": groups["backbone"], "lr": rate * backbone_share},
-    ]
+        if not parameter.requires_grad:
+            continue
+        if name.startswith("backbone"):
+            blocks[name.split(".")[2] if taper != 1 else "all"].append(parameter)
+        elif parameter.ndim in (2, 4) and not any(part in name for part in NOT_HIDDEN):
+            hidden.append(parameter)
+        else:
+            other.append(parameter)
+    adam_groups: list[dict[str, Any]] = [{"params": other}]
+    for later, block in enumerate(list(blocks.values())[::-1] or [[]]):
+        adam_groups.append({"params": block, "lr": rate * backbone_share * taper**later})
     return [
-        KernelMuon(groups["hidden"], rate),
+        KernelMuon(hidden, rate),
         torch.optim.AdamW(adam_groups, rate, betas=(0.9, 0.99), weight_decay=0, fused=True),
     ]

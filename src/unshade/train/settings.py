@@ -31,6 +31,8 @@ class TrainSettings:
     """Width and height of the crops, in multiples of 16. Every fourth step swaps them."""
     learning_rate: float = 1.5e-3
     """The peak, after the warm-up."""
+    final_rate: float = 0
+    """The learning rate at the end, as a share of the peak. Above 0 when another run follows."""
     warmup: int = 100
     """Steps over which the learning rate rises."""
     average_decay: float = 0.995
@@ -51,12 +53,15 @@ class TrainSettings:
             raise UnshadeError(
                 f"each side of size must be a multiple of 16 from 32 up, not {self.size}"
             )
-        for name in ("steps", "batch", "warmup", "learning_rate", "minutes"):
-            if (value := getattr(self, name)) is not None and not value > 0:
+        for name in ("steps", "batch", "warmup", "learning_rate", "minutes", "taper"):
+            if (value := getattr(self, name, None)) is not None and not value > 0:
                 raise UnshadeError(f"{name} must be above 0, not {value}")
         for name in ("seed", "workers", "tuned_blocks", "backbone_rate"):
             if (value := getattr(self, name, None)) is not None and value < 0:
                 raise UnshadeError(f"{name} must be at least 0, not {value}")
+        for name in ("final_rate", "recall"):
+            if not 0 <= (value := getattr(self, name, 0)) <= 1:
+                raise UnshadeError(f"{name} must be from 0 to 1, not {value}")
         if not 0 <= self.average_decay < 1:
             raise UnshadeError(f"average_decay must be from 0 to below 1, not {self.average_decay}")
 
@@ -83,10 +88,17 @@ class JointSettings(TrainSettings):
     """Go on from trained tensors: a run's folder, or a file such as weights/joint.safetensors."""
     network: Literal["full", "tiny"] = "full"
     """tiny has a narrow random backbone and needs no download. Ignored with init."""
+    grow: bool = False
+    """Give init's network any layers that it lacks of the shipped one. They start silent."""
+    recall: float = 0
+    """First move init's backbone this share of the way back to the published one. That restores
+    some of what it knew of real photos."""
     tuned_blocks: int = 6
     """How many of the backbone's last blocks learn."""
     backbone_rate: float = 0.05
     """The backbone's learning rate, as a share of the rest's."""
+    taper: float = 1
+    """Each backbone block's rate, as a share of the next one's. Early blocks are easily spoilt."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +177,10 @@ class DiffusionSettings(TrainSettings):
 
 
 PRESETS: dict[str, tuple[str, TrainSettings]] = {
-    "joint": ("Train the default model, starting from DINOv2.", JointSettings()),
+    "joint": (
+        "Train the default model, starting from DINOv2.",
+        JointSettings(tuned_blocks=8, backbone_rate=0.015, taper=0.8),
+    ),
     "joint-finetune": (
         "Go on from the shipped model or another --init, gently and on larger crops.",
         JointSettings(

@@ -1,12 +1,14 @@
 """What the loop asks of a model."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
 Batch: TypeAlias = dict[str, Tensor]  # see batches.py
+MAX_MATERIALS = 1024  # in one sample; more share numbers
 
 
 class Task(Protocol):
@@ -26,4 +28,13 @@ class Task(Protocol):
 
     def export(self, network: nn.Module, folder: Path, provenance: dict[str, Any]) -> None:
         """Write what `--model FOLDER` loads."""
+        ...
+
+
+@runtime_checkable
+class Growing(Protocol):
+    """A task whose network has not always had the same layers."""
+
+    def fit(self, saved: Mapping[str, Tensor]) -> None:
+        """Take the shape of the network in a checkpoint."""
         ...

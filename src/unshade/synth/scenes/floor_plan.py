@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unshade.core.arrays import Array
-from unshade.synth import props
+from unshade.synth import furniture, props
 from unshade.synth.mesh import Mesh, face_cross
 from unshade.synth.stage import Stage
 
@@ -54,10 +54,12 @@ def small_thing(stage: Stage) -> props.Parts:
     """Something to stand on a table: a model where there is one."""
     rng = stage.rng
     luck = rng.random()
-    if luck < 0.7 and (model := stage.assets.pick(rng, "clutter")):
+    if luck < 0.65 and (model := stage.assets.pick(rng, "clutter")):
         return stage.dress(model)
     if luck < 0.8:
         return props.plant(stage, rng.uniform(0.25, 0.6))
     if luck < 0.87:
         return props.picture(stage, rng.uniform(0.15, 0.3), rng.uniform(0.15, 0.4))
+    if luck < 0.92:
+        return furniture.books(stage)
     return props.vase(stage, rng.uniform(0.08, 0.35))

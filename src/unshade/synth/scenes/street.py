@@ -32,7 +32,9 @@ def build_street(stage: Stage) -> None:
             x += width + 0.1
     for _ in range(rng.integers(20, 45)):
         spot, yaw = rng.normal(0, [9, 0, 4]), rng.uniform(0, 7)
-        if model := stage.assets.pick(rng, "outdoor" if rng.random() < 0.8 else "figure"):
+        if rng.random() < 0.1:
+            stage.place(props.tree(stage, rng.uniform(2, 8)), spot)
+        elif model := stage.assets.pick(rng, "outdoor" if rng.random() < 0.75 else "figure"):
             if plan.claim(spot, model.size * 0.7, yaw):
                 stage.place(
                     stage.dress(model),

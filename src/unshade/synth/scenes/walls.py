@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.core.chance import choose
+from unshade.core.chance import choose, log_uniform
 from unshade.datasets.views import Surface
-from unshade.synth import props
+from unshade.synth import furniture, lighting, props
 from unshade.synth.mesh import Mesh, join
 from unshade.synth.scenes.floor_plan import FloorPlan
-from unshade.synth.shapes import box, extrusion, lathe
+from unshade.synth.shapes import box, extrusion, lathe, spandrels
 from unshade.synth.stage import Portal, Stage
 
 Span = tuple[float, float]
@@ -111,6 +111,11 @@ class Wall:
                 box((x[0] - 0.1, x[1] + 0.1), (y[0] - 0.03, y[0] + 0.004), (inset, 0.08)),
             ]
         self.add(self.trim, *sash)
+        if rng.random() < 0.15:
+            rise = min(x[1] - x[0], y[1] - y[0]) / 2
+            self.add(self.paint, spandrels(x, (y[1] - rise, y[1]), (-THICKNESS, 0.022)))
+        if y[0] > 0.6 and rng.random() < 0.3:
+            self.place(furniture.radiator(self.stage, x[1] - x[0], y[0] - 0.25), sum(x) / 2, 0.1, 0)
         self._window_covering(x, y, rng)
 
     def _window_covering(self, x: Span, y: Span, rng: np.random.Generator) -> None:
@@ -131,6 +136,9 @@ class Wall:
             )
             levels = np.arange(y[1] - 0.02, y[0] + rng.uniform(0, 0.6) * (y[1] - y[0]), -pitch)
             self.add(self.trim, *(slat.placed((0, level, -0.01)) for level in levels))
+        elif luck < 0.62:  # a roller blind, part of the way down
+            hem = y[1] - rng.uniform(0.1, 0.6) * (y[1] - y[0])
+            self.add(self.stage.material(Surface.FABRIC), box(x, (hem, y[1]), (-0.02, -0.01)))
 
     def door(self, bay: Span) -> None:
         middle = sum(bay) / 2
@@ -185,6 +193,49 @@ class Wall:
         if model := self.stage.assets.pick(self.stage.rng, "wall", "door"):
             self.place(self.stage.dress(model), sum(bay) / 2, model.elevation, model.size[2] / 2)
 
+    def slats(self, bay: Span) -> None:
+        """Battens, boards or raised tiles."""
+        rng = self.stage.rng
+        pitch, fill, depth = (
+            log_uniform(rng, 0.06, 0.4),
+            rng.uniform(0.5, 0.96),
+            rng.uniform(0.01, 0.04),
+        )
+        columns, rows = (
+            [(at, min(at + fill * pitch, high)) for at in np.arange(low, high, pitch)]
+            for low, high in (bay, (0, self.height))
+        )
+        columns, rows = [(columns, [(0, self.height)]), ([bay], rows), (columns, rows)][
+            rng.integers(3 if pitch > 0.15 else 2)
+        ]
+        pieces = [box(x, y, (0, depth)) for x in columns for y in rows]
+        self.add(self.paint if rng.random() < 0.4 else props.joinery(self.stage), *pieces)
+
+    def mural(self, bay: Span) -> None:
+        """Bands of paint or paper, which have no thickness to give them away."""
+        rng = self.stage.rng
+        half, tilt = 0.45 * (bay[1] - bay[0]), rng.choice([0, np.pi / 2, rng.uniform(0, 3)])
+        edges = np.sort(rng.uniform(-0.7, 0.7, rng.integers(2, 5))) * half
+        for band in pairwise(edges):
+            paint = self.stage.material(rng.choice([Surface.OBJECT, Surface.PICTURE]))
+            patch = box((-half, half), band, (0, 0.0006)).placed(roll=tilt)
+            self.place([(patch, paint)], sum(bay) / 2, 0.55 * self.height, 0)
+
+    def screen(self, bay: Span) -> None:
+        """A television or a board."""
+        rng = self.stage.rng
+        half = (bay[1] - bay[0]) * rng.uniform(0.25, 0.45)
+        x, y = (-half, half), (0, 1.15 * half)
+        face = self.stage.material(Surface.OBJECT, rng.uniform(0.012, 0.03) * rng.uniform(1, 2, 3))
+        rim = props.frame(x, y, (0, 0.05), 0.015)
+        parts = [(box(x, y, (0, 0.04)), face), (rim, props.joinery(self.stage))]
+        self.place(parts, sum(bay) / 2, rng.uniform(0.8, 1.2), 0.002)
+
+    def sconce(self, bay: Span) -> None:
+        rng = self.stage.rng
+        spot = self.to_world(sum(bay) / 2, rng.uniform(1.2, 2), rng.uniform(0.2, 0.3))
+        lighting.add_shaded_lamp(self.stage, spot, spot[1] + 0.2)
+
     def bare(self, bay: Span) -> None:
         """Nothing: plain walls are common."""
 
@@ -196,5 +247,9 @@ FEATURE_ODDS: dict[Callable[[Wall, Span], None], float] = {
     Wall.cupboards: 2.2,
     Wall.pier: 1,
     Wall.fitting: 1.5,
-    Wall.bare: 1.5,
+    Wall.slats: 0.7,
+    Wall.mural: 0.5,
+    Wall.screen: 0.6,
+    Wall.sconce: 0.4,
+    Wall.bare: 2,
 }
