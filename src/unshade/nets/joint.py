@@ -168,7 +168,7 @@ class JointNet(nn.Module):
         return JointLayers(
             albedo + torch.sigmoid(2 * albedo_gate) * unexplained,
             shading + torch.sigmoid(2 * shading_gate) * unexplained,
-            normals * torch.rsqrt(normals.square().sum(1, keepdim=True) + 1e-6),
+            normals * torch.rsqrt((normals * normals).sum(1, keepdim=True) + 1e-6),
         )
 
 

@@ -48,6 +48,7 @@ class Carrier:
         self.size: tuple[int, int] = first.image.shape[0], first.image.shape[1]
         self.normals = scene.overview.normals
         self.first, self.focal, self.moving = first, camera.focal, moving
+        self.axes = camera.axes
         self.surfaces: dict[Hashable, Surface] = {}
         self.motions: dict[Hashable, Array] = {}
         self.now(None)  # asks for every motion, which finds its surface
@@ -131,7 +132,7 @@ class Carrier:
 
     def _motion(self, key: Hashable, surface: Callable[[], Surface]) -> Array:
         if key not in self.surfaces:
-            self.surfaces[key], self.motions[key] = surface(), np.eye(3)
+            self.surfaces[key], self.motions[key] = surface().in_room(self.axes), np.eye(3)
         return self.motions[key]
 
 

@@ -7,7 +7,7 @@ where it explains the surface better, as it does on something that moves by itse
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -27,6 +27,7 @@ KEPT_EVERY = 8  # so many frames, a view is kept to place surfaces in
 MARGIN = 1 / 400  # of the longer side: how far a surface's outline may be off
 OWN_MARKS, CLEARLY = 0.3, 0.05  # correlations: that a track must reach, and by which it must win
 ALIGNED = 0.25  # that a placed surface must reach
+SAME_AXIS = 0.996  # the cosine of 5 degrees
 
 
 class Surface(NamedTuple):
@@ -35,6 +36,17 @@ class Surface(NamedTuple):
     weights: Array  # how much each pixel says about its motion
     extent: Array  # 1 on the plane itself
     normal: Array | None  # as in a Decomposition; None if it is not one plane
+    squared: bool = False  # whether that is one of a room's axes, which straight edges pin down
+
+    def in_room(self, axes: Array | None) -> Self:
+        """With the axis [3, 3] that its normal nearly is, if there is one."""
+        if axes is None or self.normal is None:
+            return self
+        along = axes @ self.normal
+        nearest = np.abs(along).argmax()
+        if abs(along[nearest]) < SAME_AXIS:
+            return self
+        return self._replace(normal=axes[nearest] * np.sign(along[nearest]), squared=True)
 
 
 class Step(NamedTuple):
@@ -115,7 +127,8 @@ class Route:
 
         best = max((index for index in views if index < len(poses)), key=telling)
         view = fine(views[best])
-        if (plane := fit_plane(outlined, view, self.lens, poses[best], self.normal)) is None:
+        plane = fit_plane(outlined, view, self.lens, poses[best], self.normal, self.surface.squared)
+        if plane is None:
             return []
         motions = [homography(self.lens, pose, plane) for pose in poses]
         inner = Marks(key, weights * cv2.erode(extent, margin, iterations=6))

@@ -17,7 +17,8 @@ MARKS, ROUNDS = 2000, 3
 PLAIN = 0.25  # detail fainter than this, out of 1, is mostly noise or the glow of an edge
 STRIDE = 1.5  # pixels of parallax between the distances that are tried
 MOST_PARALLAX = 0.4  # of the picture's longer side
-TILT = 10  # for each mark: the cost of turning a radian from the normals, in pixels squared
+# For each mark, in pixels squared: the cost of turning a radian from a guessed and a known normal.
+TILT, KNOWN_TILT = 10, 300
 
 
 def homography(lens: Array, pose: Pose, plane: Array) -> Array:
@@ -48,14 +49,18 @@ class Marks:
         return float(ours @ theirs / np.sqrt(math.prod(energies)))
 
 
-def fit_plane(marks: Marks, view: Array, lens: Array, pose: Pose, normal: Array) -> Array | None:
+def fit_plane(
+    marks: Marks, view: Array, lens: Array, pose: Pose, normal: Array, known: bool
+) -> Array | None:
     """`normal` points away from the first camera, and `view` is what `pose` sees."""
     rays = np.column_stack([marks.points, np.ones(len(marks.points))]) @ np.linalg.inv(lens).T
     layers, sideways = np.dstack([view, *slopes(view)]), np.eye(3) - np.outer(normal, normal)
     turned, shift = rays @ (lens @ pose.turn).T, lens @ pose.shift
 
     def refined(plane: Array) -> Array:
-        prior = TILT * len(rays) * sideways / (plane @ plane) + 1e-9 * np.eye(3)
+        prior = (KNOWN_TILT if known else TILT) * len(rays) * sideways / (
+            plane @ plane
+        ) + 1e-9 * np.eye(3)
         for _ in range(ROUNDS):
             seen = turned + np.outer(rays @ plane, shift)
             depth = np.maximum(seen[:, 2:], 1e-3)

@@ -17,6 +17,9 @@ from unshade.nets.dinov2 import PATCH
 from unshade.nets.joint import JointNet
 from unshade.train.joint_weights import JointWeights
 
+LINEARS_PER_BLOCK = 4
+SMALL_TENSOR = 10_000  # values
+
 
 class LinearLayers(nn.Module):
     """Arrays as the pipeline has them: a linear photo [H, W, 3] in, three such layers out."""
@@ -47,7 +50,9 @@ def export_onnx(weights: JointWeights, path: Path, quantised: bool = True) -> No
                 verbose=False,
             )
         assert program is not None
-        model = _quantise(program.model_proto) if quantised else program.model_proto
+        model = program.model_proto
+        if quantised:  # rounding in the backbone's first third would cause most of the error
+            model = _halve(_quantise(model, weights.network.shape.backbone_depth // 3))
     finally:
         logging.disable(logging.NOTSET)
     # The exporter notes each node's source file, which would publish the trainer's paths.
@@ -73,8 +78,10 @@ def export_onnx(weights: JointWeights, path: Path, quantised: bool = True) -> No
         onnx.save(model, partial)
 
 
-def _quantise(model: onnx.ModelProto) -> onnx.ModelProto:
+def _quantise(model: onnx.ModelProto, spared_blocks: int) -> onnx.ModelProto:
     del model.graph.value_info[:]
+    stored = {tensor.name for tensor in model.graph.initializer}
+    linear = [n.name for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in stored]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         # Seven bits: without VNNI, x86 sums of full eight-bit products overflow.
@@ -85,5 +92,20 @@ def _quantise(model: onnx.ModelProto) -> onnx.ModelProto:
             per_channel=True,
             reduce_range=True,
             weight_type=QuantType.QInt8,
+            nodes_to_exclude=linear[: LINEARS_PER_BLOCK * spared_blocks],
         )
         return onnx.load(path)
+
+
+def _halve(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Stores large float tensors in half precision. ONNX Runtime widens them once, on loading."""
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) > 1:
+            name, values = tensor.name, onnx.numpy_helper.to_array(tensor)
+            if values.size > SMALL_TENSOR:
+                tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype("f2"), f"{name}.half"))
+                cast = onnx.helper.make_node(
+                    "Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT
+                )
+                model.graph.node.insert(0, cast)
+    return model
