@@ -100,6 +100,15 @@ def test_a_later_run_keeps_another_photos_layers(photo, decompose):
     assert unshade.load("out/a.npz").image.shape == (64, 96, 3)
 
 
+def test_a_failed_rerun_leaves_the_old_output_guarded(photo, decompose, monkeypatch):
+    decompose(photo("a.png"), kind="psd")
+    with monkeypatch.context() as failing:
+        failing.setattr(local, "write_outputs", lambda *_: 1 / 0)
+        assert decompose("a.png", "--linear", kind="psd")[0] == 1
+    unshade.decompose(np.zeros((8, 8), np.uint8)).save("out/a.psd")
+    assert "was changed after Unshade wrote it" in decompose("a.png", "--linear", kind="psd")[2]
+
+
 def test_a_retouched_output_is_kept(photo, decompose):
     decompose(photo("a.png"), kind="psd")
     unshade.decompose(np.zeros((8, 8), np.uint8)).save("out/a.psd")

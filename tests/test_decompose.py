@@ -141,3 +141,9 @@ def test_the_default_path_imports_nothing_heavy(example, tmp_path):
 def test_the_packaged_model_fits_its_budget_and_names_no_paths():
     assert (PACKAGED / "joint.onnx").stat().st_size <= 45e6
     assert b"site-packages" not in (PACKAGED / "joint.onnx").read_bytes()
+
+
+def test_decomposing_leaves_no_telemetry_in_the_users_home(example, tmp_path):
+    script = f"import unshade; unshade.decompose({str(example)!r})"
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.rglob("*")) == []

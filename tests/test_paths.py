@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from unshade.core.geometry import normalise
+from unshade.edit.perspective import Camera
 from unshade.io.photo import Photo
 from unshade.sequence import paths
 from unshade.sequence.tracking import mapped, view_of
@@ -75,3 +77,11 @@ def test_a_sign_that_moves_by_itself_keeps_its_own_track():
     np.testing.assert_allclose(
         mapped(last.motion, middle / SIZE) * SIZE, [[130, 55 + FRAMES]], atol=0.5
     )
+
+
+@pytest.mark.parametrize(("lean", "squared"), [(0.05, True), (0.15, False)])
+def test_a_plane_takes_a_rooms_axis_only_if_it_is_near_one(lean, squared):
+    leaning = paths.Surface(np.ones((2, 2)), np.ones((2, 2)), normalise(np.array([-1, lean, 0])))
+    placed = leaning.in_room(Camera(1, (1, 0.75), np.eye(3)))
+    assert placed.squared == squared
+    np.testing.assert_array_equal(placed.normal, [-1, 0, 0] if squared else leaning.normal)

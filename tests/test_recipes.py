@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -220,3 +221,14 @@ def test_a_texture_in_inks_is_embedded_exactly(pixels):
     step = edit.Insert(image=Image.fromarray(pixels).convert("CMYK"), corners=QUAD)
     (again,) = unshade.Recipe.parse(unshade.Recipe(steps=[step]).to_json()).steps
     np.testing.assert_allclose(again.image.photo.linear, step.image.photo.linear, atol=1e-6)
+
+
+def test_a_trace_of_transparency_does_not_make_the_alpha_the_mask():
+    pixels = np.zeros((10, 10, 4), np.uint8)
+    pixels[:2, :, :3], pixels[..., 3], pixels[5, 5, 3] = 255, 255, 254
+    np.testing.assert_array_equal(Mask.read(pixels).values, pixels[..., 0])
+
+
+def test_a_recipe_with_a_mask_can_go_to_another_process():
+    recipe = unshade.Recipe(steps=[edit.Recolor(mask=np.eye(4, dtype=bool), color="#789")])
+    assert pickle.loads(pickle.dumps(recipe)).to_json() == recipe.to_json()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 import torch.nn.functional as F
 from conftest import with_hub
@@ -33,6 +34,12 @@ def test_a_full_recall_gives_the_published_backbone_back():
     assert not torch.allclose(weights.network.backbone.state_dict()[name], published[name])
     weights.recall(1)
     torch.testing.assert_close(weights.network.backbone.state_dict(), published)
+
+
+def test_the_packaged_model_spares_its_first_blocks_from_rounding():
+    nodes = onnx.load(unshade.load_model().path).graph.node
+    layers = 4 * (12 + 2) + 1  # in the backbone and the neck, and one between them
+    assert sum(node.op_type == "MatMulInteger" for node in nodes) == layers - 4 * 4
 
 
 @torch.no_grad()

@@ -9,8 +9,11 @@ import trimesh
 from unshade.cli.main import main
 from unshade.core.colour import decode_srgb
 from unshade.core.errors import UnshadeError
+from unshade.core.geometry import normalise
+from unshade.datasets.camera import defocus
+from unshade.datasets.dapple import dapple
 from unshade.datasets.folders import image_files, read_sample
-from unshade.datasets.renders import Renders, view_files
+from unshade.datasets.renders import Renders, _limit_to_knowable, view_files
 from unshade.datasets.textures import TextureAtlas
 from unshade.datasets.views import LAMPS, SKY, SUN, Surface, View
 from unshade.io.writer import write_image
@@ -72,17 +75,21 @@ def test_a_ball_follows_lamberts_law_in_our_axes(stage, render):
     assert view.depth[0, 0] == 0
 
 
-@pytest.mark.parametrize("seen_from", [(0, 0, 50), (0, 0, -50), (50, 0, 0), (0, 50, 0.01)])
-def test_bumps_tilt_the_normals_and_the_light_alike(stage, render, seen_from):
+@pytest.mark.parametrize(
+    ("seen_from", "mirrored"),
+    [((0, 0, 50), 1), ((0, 0, -50), -1), ((50, 0, 0), -1), ((0, 50, 0.01), 1)],
+)
+def test_bumps_tilt_the_normals_and_the_light_alike(stage, render, seen_from, mirrored):
     index = stage.material(Surface.PAINT)
     relief = Relief(np.full((256, 256, 2), [0.3, -0.2]), 1)
     stage.materials[index] = replace(stage.materials[index], relief=relief)
     stage.add(index, box((-9, 9), (-9, 9), (-9, 9)))
-    stage.sun_direction = np.array(seen_from) / 50
+    sun = stage.sun_direction = normalise(np.array(seen_from) / 50 + 0.4)
     view = render(stage, seen_from, (0, 0, 0), 4)
     normal = view.normals[32, 32] / 127
-    np.testing.assert_allclose([abs(normal[0]), *normal[1:]], [0.282, 0.188, 0.941], atol=0.01)
-    assert view.light[SUN].mean(dtype=np.float32) == pytest.approx(0.941, abs=0.02)
+    np.testing.assert_allclose(normal, [0.282 * mirrored, 0.188, 0.941], atol=0.01)
+    in_world = normal @ Camera(np.array(seen_from, float), np.zeros(3), 4).axes()
+    assert view.light[SUN].mean(dtype=np.float32) == pytest.approx(in_world @ sun, abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -90,13 +97,20 @@ def test_bumps_tilt_the_normals_and_the_light_alike(stage, render, seen_from):
     [
         ("Bricks1.albedo.png", "Bricks1.normal.png"),
         ("Bricks1_1K-PNG_Color.png", "Bricks1_1K-PNG_NormalGL.png"),
+        ("wall_Base_Color.png", "wall_Normal.png"),
         ("red_brick_diff_1k.png", "red_brick_nor_gl_1k.png"),
     ],
 )
 def test_a_scan_is_a_base_colour_with_an_opengl_normal_map(tmp_path, rng, names):
     normals = np.full((8, 8, 3), 128, np.uint8)
     normals[:4, :, 1] = 200  # the upper half faces up
-    for name in (*names, "Bricks1_1K-PNG_NormalDX.png", "lonely.normal.png"):
+    for name in (
+        *names,
+        "dx_color.png",
+        "dx_NormalDX.png",
+        "dx_normal_dx.png",
+        "lonely.normal.png",
+    ):
         write_image(tmp_path / name, normals)
     scans = Assets([tmp_path]).scans
     assert scans == [Scan(*(tmp_path / name for name in names))]
@@ -179,6 +193,30 @@ def test_every_draw_is_new_and_its_labels_rebuild_it(views, rng):
     assert all(
         s.albedo.min() > 0 and s.albedo.max() < 1 and np.isfinite(s.shading).all() for s in samples
     )
+
+
+def test_dimming_a_blown_label_changes_nothing_that_the_photo_shows(rng):
+    albedo = rng.uniform(0.01, 0.95, (40, 40, 3)).astype(np.float32)
+    shading = np.exp(rng.normal(1, 1.5, (40, 40, 1)) + rng.normal(0, 0.3, (40, 40, 3)))
+    before, outside = albedo * shading, rng.random((40, 40)) < 0.5
+    _limit_to_knowable(albedo, shading, outside)
+    np.testing.assert_allclose(np.minimum(albedo * shading, 1), np.minimum(before, 1), rtol=1e-4)
+    assert (albedo * shading)[outside].max() == pytest.approx(1)
+    assert (albedo * shading)[~outside].mean() < 0.7 * before[~outside].mean()
+
+
+def test_defocus_spares_what_is_near(rng):
+    layer, depth = rng.random((200, 200, 3), np.float32), np.full((200, 200), 9, np.float32)
+    depth[:, :80] = 1
+    (blurred,) = defocus([layer], depth, rng)
+    np.testing.assert_array_equal(blurred[:, :80], layer[:, :80])
+    assert blurred[:, 80:].std() < layer.std() / 2
+
+
+def test_dappling_only_takes_light_away(views, rng):
+    shares = np.array([dapple(View.load(path), rng) for path in view_files(views)])
+    assert 0.04 < shares.min() < 0.5
+    assert shares.max() == pytest.approx(1, abs=1e-4)
 
 
 def test_examples_are_written_in_the_sample_layout(views, tmp_path):

@@ -149,6 +149,7 @@ def test_the_local_loss_is_the_root_of_lmse_and_forgives_slow_changes():
     expected = lmse(*(x[0].permute(1, 2, 0).numpy() for x in (noisy, truth, mask.expand_as(truth))))
     assert local_squared_loss(noisy, truth, mask) + 0.01 == pytest.approx(expected**0.5, rel=0.03)
     assert local_squared_loss(truth * torch.linspace(1, 2, 160), truth, mask) < 0.01
+    assert local_squared_loss(*[torch.ones(1, channels, 32, 352) for channels in (3, 3, 1)]) < 0.01
 
 
 def test_a_material_may_be_off_as_a_whole_but_not_in_part():
@@ -161,10 +162,16 @@ def test_a_material_may_be_off_as_a_whole_but_not_in_part():
 
 
 def test_a_run_is_not_resumed_as_another(finished, settings, normals_only):
-    with pytest.raises(UnshadeError, match="holds a run with data"):
+    with pytest.raises(UnshadeError, match="was begun with --data"):
         train(finished, replace(settings, data=(normals_only,)))
-    with pytest.raises(UnshadeError, match="tuned_blocks 6"):
-        train(finished, replace(settings, tuned_blocks=1))
+    with pytest.raises(UnshadeError, match="with --no-grow --tuned-blocks 6 --taper 1;"):
+        train(finished, replace(settings, tuned_blocks=1, taper=0.5, grow=True))
+
+
+def test_the_rate_ends_at_the_final_share(settings, tmp_path, no_export):
+    train(tmp_path, replace(settings, steps=20, final_rate=0.5))
+    log = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert log.Scalars("rate_share")[-1].value == pytest.approx(0.5, abs=0.04)
 
 
 def test_a_diverging_run_stops_without_exporting(settings, tmp_path, monkeypatch):

@@ -29,6 +29,7 @@ def video(pixels, tmp_path, monkeypatch):
         tags=(1, 1, 1),
         gain=1,
         start=0,
+        mirrored=False,
     ):
         with av.open(name, "w") as file:
             stream = file.add_stream(codec, 25, time_base=Fraction(1, 1000))
@@ -36,7 +37,7 @@ def video(pixels, tmp_path, monkeypatch):
             context.width, context.height, context.pix_fmt = 96, 64, layout
             context.colorspace, context.color_primaries, context.color_trc = tags
             context.options = {} if codec == "prores_ks" else {"qp": "2"}
-            stream.set_display_rotation(rotation)
+            stream.set_display_rotation(rotation, hflip=mirrored)
             track = sound and file.add_stream(sound, 48_000, layout="mono")
             for stamp in STAMPS:
                 frame = av.VideoFrame.from_ndarray((gain * soft).astype(np.uint8), "rgb24")
@@ -106,6 +107,24 @@ def test_colour_and_sound_survive_other_codings(video, source, options, output):
     with av.open(output) as file:
         assert file.duration < av.time_base
         assert 0.48 < sum(f.samples / f.sample_rate for f in file.decode(audio=0)) < 0.56
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_a_mirrored_video_is_read_and_written_as_it_plays(video, rotation):
+    source = video("selfie.mp4", rotation=rotation, mirrored=True)
+    as_played = np.rot90(video.pixels, rotation // 90)[:, ::-1]
+    unshade.Clip(source).edit(NOTHING, "out.mp4")
+    for name in (source, "out.mp4"):
+        assert np.abs(255 * pictures(name)[0] - as_played).mean() < 3
+
+
+def test_hdr_video_keeps_its_light_as_frames_and_its_depth_as_video_again(video):
+    source = video("hlg.mov", "libx265", "yuv420p10le", tags=(9, 9, 18))
+    assert unshade.Clip(source).edit(NOTHING, "out")[0] == Path("out/hlg.0001.exr")
+    assert pictures(source).max() > 1.5
+    np.testing.assert_allclose(pictures("out"), pictures(source), atol=0.02)
+    unshade.Clip("out").edit(NOTHING, "again.mp4")
+    assert frames("again.mp4")[0].format.components[0].bits == 10
 
 
 def test_a_video_becomes_numbered_layers_and_frames(video):

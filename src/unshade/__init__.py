@@ -1,5 +1,6 @@
 """Split a photo into albedo, coloured shading and surface normals."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,10 @@ if TYPE_CHECKING:
     from unshade.pipeline import decompose
     from unshade.sequence.api import Clip
 
-__version__ = "0.2.0"
+# ONNX Runtime would keep a device id and report to its makers. It reads this when it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+__version__ = "0.3.0"
 __all__ = [
     "Clip",
     "Decomposition",

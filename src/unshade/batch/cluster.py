@@ -43,6 +43,8 @@ def run_on_ray(
             journal.finish(job, entry, result)
         except Exception as error:
             return failure(job, error)
+        finally:
+            journal.abandon(job)
         return Outcome(job)
 
     try:
@@ -66,6 +68,8 @@ def run_on_ray(
             yield finish_one()
     finally:
         ray.shutdown()
+        for job, _ in running.values():
+            journal.abandon(job)
         remove_leftovers(output for job in jobs for output in job.outputs)
 
 

@@ -4,13 +4,13 @@ import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from unshade import __version__
-from unshade.core.errors import NoPicture, UnshadeError
+from unshade.core.errors import NoPicture, UnshadeError, check_version
 from unshade.io.layer_files import is_ours
 from unshade.io.pixels import decode_file
 
@@ -54,12 +54,12 @@ class Journal:
         self.folder, self.path, self.noted = folder, folder / JOURNAL_NAME, noted
         self.maker, self.overwrite = (__version__, model_checksum), overwrite
         self.entries: dict[str, Entry] = {}
+        self.displaced: dict[Path, tuple[Entry, int]] = {}  # with the file's time of change
         with suppress(FileNotFoundError), self.path.open("rb") as lines:
             for line in lines:
                 with suppress(ValueError, TypeError, LookupError):  # a kill can cut a line off
                     record = json.loads(line)
-                    if record.pop("version") > JOURNAL_VERSION:
-                        raise UnshadeError(f"{self.path}: made by a newer Unshade; upgrade")
+                    check_version(self.path, record.pop("version"), JOURNAL_VERSION)
                     file = record.pop("file")
                     self.entries[file] = Entry(**record)
 
@@ -88,9 +88,27 @@ class Journal:
     def replacing(self, job: Work, entry: Entry) -> None:
         """Claim the names first, lest the new files be taken for a user's own after a kill."""
         self.folder.mkdir(parents=True, exist_ok=True)
+        for output in job.outputs:
+            if (earlier := self.entries.get(self._key(output))) and output.exists():
+                self.displaced[output] = earlier, output.stat().st_mtime_ns
         self._append(dict.fromkeys(job.outputs, entry))
 
+    def abandon(self, job: Work) -> None:
+        """After a failure, the files that were not replaced are guarded as before."""
+        earlier = {path: self.displaced.pop(path) for path in job.outputs if path in self.displaced}
+        with suppress(OSError):  # the failure itself is what the user must hear of
+            self._append({p: e for p, (e, time) in earlier.items() if p.stat().st_mtime_ns == time})
+
+    def record(self, job: Work, entry: Entry, write: Callable[[], Sequence[Receipt]]) -> None:
+        self.replacing(job, entry)
+        try:
+            self.finish(job, entry, write())
+        finally:
+            self.abandon(job)
+
     def finish(self, job: Work, entry: Entry, receipts: Sequence[Receipt]) -> None:
+        for output in job.outputs:
+            self.displaced.pop(output, None)
         pairs = zip(job.outputs, receipts, strict=True)
         self._append({path: entry._replace(receipt=list(receipt)) for path, receipt in pairs})
 

@@ -23,8 +23,7 @@ def run_locally(jobs: Sequence[Job], model: Model, journal: Journal) -> Iterator
 
     def write(job: Job, entry: Entry, layers: Decomposition) -> Outcome:
         try:
-            journal.replacing(job, entry)
-            journal.finish(job, entry, write_outputs(job, layers))
+            journal.record(job, entry, lambda: write_outputs(job, layers))
         except Exception as error:
             return failure(job, error)
         return Outcome(job)

@@ -6,7 +6,7 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.chance import log_uniform
 from unshade.core.colour import LUMINANCE, decode_srgb, linear_to_srgb, luminance, quantise
-from unshade.core.filters import blur
+from unshade.core.filters import blur_within
 
 
 def grade(albedo: Array, shading: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -46,10 +46,9 @@ def defocus(layers: list[Array], depth: Array, rng: np.random.Generator) -> list
     """Blurs what lies well behind the nearest things. A depth of 0 is the sky."""
     nearness = np.divide(1, depth, out=np.zeros_like(depth), where=depth > 0)
     focus = np.percentile(nearness[::4, ::4], rng.uniform(70, 90)) + 1e-6
-    far = cv2.merge([((0.85 - nearness / focus) * rng.uniform(3, 8)).clip(0, 1)] * 3)
+    far = ((0.85 - nearness / focus) * rng.uniform(3, 8)).clip(0, 1).astype(np.float32)
     sigma = log_uniform(rng, 0.004, 0.02) * max(depth.shape)
-    total = blur(far + 1e-4, sigma)
-    return [x + far * (blur(x * (far + 1e-4), sigma) / total - x) for x in layers]
+    return [x + far[..., None] * (blur_within(x, far + 1e-4, sigma) - x) for x in layers]
 
 
 def _exposure(albedo: Array, shading: Array, rng: np.random.Generator) -> float:

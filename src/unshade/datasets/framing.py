@@ -1,7 +1,7 @@
 """Takes a smaller picture out of a larger one, as a zoomed and turned camera would have.
 
 A plain crop moves the centre of perspective without saying so, which leaves its normals uncertain
-by several degrees. Turning the camera instead keeps them exact.
+by several degrees. Turning the camera keeps them exact, as far as its focal length is known.
 """
 
 from dataclasses import dataclass

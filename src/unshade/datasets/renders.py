@@ -65,8 +65,10 @@ def photograph(
     # Shrink the product, as a lens does, and take the shading from that: edges get no halo.
     layers = [*map(framing.colours, illuminate(view, dressed, lights, backdrop_shading))]
     layers.append(framing.normals(view.normals.astype(np.float32)))
+    depth = framing.colours(view.depth.astype(np.float32))
+    layers[-1][depth == 0] = (0, 0, 127)  # the sky faces any camera
     if rng.random() < 0.05:
-        layers = camera.defocus(layers, framing.colours(view.depth.astype(np.float32)), rng)
+        layers = camera.defocus(layers, depth, rng)
     albedo, matte, gloss, normals = layers
     ungraded = matte / albedo + 1e-4
     albedo, shading = camera.grade(albedo, ungraded, rng)
@@ -78,12 +80,15 @@ def photograph(
 
 def _limit_to_knowable(albedo: Array, shading: Array, outside: Array) -> None:
     """In place. A clipped photo barely shows how bright a sun patch is, and a window not at all."""
-    view, light = albedo[outside] * shading[outside], shading[outside]
+    view, light = np.minimum(albedo[outside] * shading[outside], 1), shading[outside]
     light /= np.maximum(luminance(light) / WINDOW_SHADING, 1)[:, None]
-    shading[outside], albedo[outside] = light, np.minimum(np.minimum(view, 1) / light, BRIGHTEST)
-    excess = luminance(albedo * shading) / BRIGHTEST_LABEL
-    over = np.nonzero(excess > 1)
-    shading[over] /= excess[over][:, None]
+    albedo[outside] = np.minimum(view / light, BRIGHTEST)
+    shading[outside] = view / albedo[outside]
+    product = albedo * shading
+    over = np.nonzero(luminance(product) > BRIGHTEST_LABEL)
+    # Only as far as every channel stays clipped.
+    excess = np.minimum(luminance(product[over]) / BRIGHTEST_LABEL, product[over].min(axis=1))
+    shading[over] /= np.maximum(excess, 1)[:, None]
 
 
 def illuminate(

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import UnshadeError, check_version
 from unshade.io.atomic import atomic_path
 
 VIEW_VERSION = 1
@@ -63,8 +63,7 @@ class View:
     def load(cls, path: Path) -> Self:
         try:
             with np.load(path) as arrays:
-                if arrays["version"] > VIEW_VERSION:
-                    raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
+                check_version(path, arrays["version"], VIEW_VERSION)
                 return cls(**{field.name: arrays[field.name] for field in fields(cls)})
         except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
             raise UnshadeError(f"{path}: not a whole view file ({error})") from error

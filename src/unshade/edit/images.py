@@ -24,6 +24,9 @@ class Mask:
         self.values = values
         self._shrunk = lru_cache(maxsize=4)(partial(resize, values))
 
+    def __reduce__(self) -> tuple[type[Self], tuple[Array]]:
+        return type(self), (self.values,)  # the cache cannot be pickled
+
     @classmethod
     def read(cls, source: PhotoSource, name: str | None = None) -> Self:
         """Coverage is the stored value, with no curve: the alpha if in use, else brightness."""
@@ -32,7 +35,7 @@ class Mask:
         stored = decode(source, name or describe(source))
         colour, alpha = stored.colour, stored.alpha
         unused = alpha is None or (stored.premultiplied and not alpha.any())
-        if alpha is not None and not unused and to_unit(alpha.min(keepdims=True)).item() < 1:
+        if alpha is not None and not unused and to_unit(alpha.min(keepdims=True)).item() < 0.5:
             values = alpha
         elif colour.shape[2] == 4:  # white paper is inside
             values = 1 - to_unit(colour.max(axis=2))

@@ -35,6 +35,15 @@ class Camera:
         along_x, along_y, constant = self.to_ray.T.reshape(3, 3, 1, 1)
         return along_x * x + (along_y * y + constant)
 
+    def axis_near(self, normal: Array, degrees: float) -> Array | None:
+        """Straight edges give a room's axes more exactly than the normals do."""
+        if self.axes is None:
+            return None
+        along = self.axes @ normal
+        nearest = np.abs(along).argmax()
+        close = abs(along[nearest]) > math.cos(math.radians(degrees))
+        return self.axes[nearest] * np.sign(along[nearest]) if close else None
+
 
 def focal_length(field_of_view: float) -> float:
     return 0.5 / math.tan(math.radians(field_of_view / 2))

@@ -13,7 +13,8 @@ from unshade.edit.images import Mask
 from unshade.edit.perspective import Camera
 
 UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
-FLAT, SNAPS, APART = (math.cos(math.radians(angle)) for angle in (15, 12, 45))
+FLAT, APART = (math.cos(math.radians(angle)) for angle in (15, 45))
+SNAPS = 12  # degrees
 
 
 class Plane(NamedTuple):
@@ -91,12 +92,8 @@ def _facings(normals: Array) -> Array:  # [N, 3] -> [1 to 3, 3]
 
 
 def _snapped(normal: Array, camera: Camera) -> Array:
-    """Straight edges give a room's axes more exactly than the normals do."""
-    if camera.axes is not None:
-        along = camera.axes @ normal
-        if abs(along[best := np.abs(along).argmax()]) > SNAPS:
-            return camera.axes[best] * np.sign(along[best])
-    return normal
+    axis = camera.axis_near(normal, SNAPS)
+    return normal if axis is None else axis
 
 
 def _visible(normal: Array, rays: Array) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import UnshadeError, check_version
 from unshade.core.origin import Origin
 
 LAYERS_VERSION = 1
@@ -32,8 +32,7 @@ def write_note(profile: bytes | None = None, origin: Origin | None = None, **det
 def read_note(text: str | bytes | None, path: Path) -> dict[str, Any]:
     try:
         note = json.loads(text or "")
-        if note["version"] > LAYERS_VERSION:
-            raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
+        check_version(path, note["version"], LAYERS_VERSION)
         profile = note["profile"] and base64.b64decode(note["profile"])
         return note | {"profile": profile, "origin": Origin(**note["origin"])}
     except (ValueError, LookupError, TypeError) as error:

@@ -35,6 +35,11 @@ class Coding(NamedTuple):
     full_range: bool = False
     deep: bool = False
     rotation: int = 0  # degrees counter-clockwise, from stored to upright
+    flipped: bool = False  # top to bottom, before that turn
+
+    @property
+    def is_hdr(self) -> bool:
+        return isinstance(self.space.curve, str)
 
     @property
     def space(self) -> Space:
@@ -48,6 +53,7 @@ class Coding(NamedTuple):
 def coding_of(frame: av.VideoFrame) -> Coding:
     # Players take an untagged picture's matrix from its size.
     usual = Colorspace.ITU709 if min(frame.width, frame.height) > 576 else Colorspace.ITU601
+    display = frame.side_data.get("DISPLAYMATRIX")
     return Coding(
         MATRICES.get(frame.colorspace, usual),
         frame.color_primaries,
@@ -55,6 +61,7 @@ def coding_of(frame: av.VideoFrame) -> Coding:
         frame.color_range == ColorRange.JPEG and not frame.format.is_rgb,
         frame.format.components[0].bits > 8,
         90 * round(frame.rotation / 90),
+        display is not None and np.linalg.det(np.frombuffer(display, "i4").reshape(3, 3)) < 0,
     )
 
 
@@ -124,6 +131,8 @@ def read_frames(
                     dst_color_range=ColorRange.JPEG,
                     interpolation=EXACT,
                 )
-                upright = np.rot90(pixels, coding.rotation // 90)
+                upright = np.rot90(
+                    pixels[::-1] if coding.flipped else pixels, coding.rotation // 90
+                )
                 stored = Stored(*split_alpha(upright), space=coding.space, tags=tags)
                 yield index, to_photo(stored, space, str(path))

@@ -15,7 +15,7 @@ from av.video.reformatter import ColorRange
 from unshade.core.bands import map_bands
 from unshade.core.colour import quantise
 from unshade.core.errors import UnshadeError
-from unshade.io.atomic import atomic_path
+from unshade.io.atomic import atomic_path, remove_leftovers
 from unshade.io.photo import Photo
 from unshade.io.spaces import to_display
 from unshade.io.video import EXACT, Coding, open_video
@@ -47,6 +47,7 @@ def check_video_name(path: Path) -> None:
 def video_file(path: Path, source: Source | Fraction) -> Iterator[Callable[[Photo], None]]:
     """Gives a function to add pictures with. `source` is a frame rate if they have no video."""
     check_video_name(path)
+    remove_leftovers([path])
     with atomic_path(path) as partial, ExitStack() as opened:
         original = (
             opened.enter_context(open_video(source.path)) if isinstance(source, Source) else None
@@ -80,6 +81,8 @@ class _Encoder:
             self.times = (stamp - round(self.start / self.tick) for stamp in known)
 
     def add(self, picture: Photo) -> None:
+        if self.stream is None and self.original is None:
+            self.coding = Coding(deep=picture.origin.deep)
         frame = _frame(picture, self.coding)
         if self.stream is None:
             self._start(frame.width, frame.height, picture.origin.tags.get("PixelAspectRatio", 1))
@@ -137,7 +140,7 @@ def _codec(
 
 
 def _frame(picture: Photo, coding: Coding) -> av.VideoFrame:
-    white = 1 if isinstance(coding.space.curve, str) else picture.origin.white  # HDR is absolute
+    white = 1 if coding.is_hdr else picture.origin.white  # HDR is absolute
 
     def band(rows: slice) -> Any:
         linear = picture.linear[rows] / white

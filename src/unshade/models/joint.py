@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 
 from unshade.core.arrays import Array
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import UnshadeError, check_version
 from unshade.models.base import Prediction
 from unshade.models.options import PACKAGED
 
@@ -38,8 +38,7 @@ class JointModel:
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise UnshadeError(f"{path}: not a whole model written by `unshade train`") from error
-        if self.description["version"] > ONNX_VERSION:
-            raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to run it")
+        check_version(path, self.description["version"], ONNX_VERSION)
 
     def checksum(self) -> str:
         self._checksum = self._checksum or hashlib.sha256(self.path.read_bytes()).hexdigest()

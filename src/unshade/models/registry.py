@@ -33,7 +33,7 @@ KINDS = {
     "diffusion-small": Kind(
         "diffusion:DiffusionModel", "diffusion", SAMPLING - {"weights", "base"}
     ),
-    "marigold": Kind("marigold:MarigoldModel", "diffusion", SAMPLING),
+    "marigold": Kind("marigold:MarigoldModel", "diffusion", SAMPLING - {"base"}),
 }
 MARKS = {"joint": ONNX_NAME, "niid": NIID_NAME, "diffusion": RELEASED_CONFIG}  # of a folder
 

@@ -10,7 +10,7 @@ import safetensors.torch
 import torch
 from accelerate import init_empty_weights
 
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import UnshadeError, check_version
 from unshade.io.atomic import atomic_path, atomic_paths
 from unshade.models.options import PAPER_BASE, RELEASED_CONFIG
 from unshade.models.tensor_files import BACKBONE, fetch_backbone, halved
@@ -64,11 +64,9 @@ def load_control(folder: Path) -> tuple[JointControl, dict[str, Any]]:
 def read_note(folder: Path) -> dict[str, Any]:
     try:
         note = json.loads((folder / NOTE).read_bytes()) if (folder / NOTE).exists() else {}
-        newer = note.get("version", 0) > NOTE_VERSION
+        check_version(folder, note.get("version", 0), NOTE_VERSION)
     except (AttributeError, TypeError, ValueError) as error:
         raise UnshadeError(f"{folder}: holds a damaged file ({NOTE}: {error})") from error
-    if newer:
-        raise UnshadeError(f"{folder}: made by a newer Unshade; upgrade to run it")
     return note
 
 
@@ -119,8 +117,9 @@ def pretrained(kind: Any, source: str, **options: Any) -> Any:
     """A diffusers or transformers object, from the hub or a folder."""
     try:
         return kind.from_pretrained(source, **options)
-    except (OSError, ValueError) as error:
-        part = options.get("subfolder", "model")
+    except Exception as error:  # the hub lets its transport's own errors through
+        part, cause = options.get("subfolder", "model"), str(error).partition("\n")[0]
         raise UnshadeError(
-            f"{source}: its {part} is neither in such a folder nor to be had from huggingface.co"
+            f"{source}: its {part} is neither in such a folder nor to be had from huggingface.co "
+            f"({cause})"
         ) from error

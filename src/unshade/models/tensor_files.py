@@ -10,7 +10,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor, nn
 
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import UnshadeError, check_version
 from unshade.io.atomic import atomic_path
 from unshade.nets.dinov2 import Dinov2
 
@@ -40,8 +40,7 @@ def read_description(path: Path, model: str) -> dict[str, Any]:
         raise UnshadeError(
             f"{path}: not the trained tensors of a {model} model ({error})"
         ) from error
-    if description["version"] > TENSORS_VERSION:
-        raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
+    check_version(path, description["version"], TENSORS_VERSION)
     if description["model"] != model:
         raise UnshadeError(f"{path}: holds a {description['model']} model, not a {model} one")
     shape = {k: tuple(v) if isinstance(v, list) else v for k, v in description["shape"].items()}
@@ -62,7 +61,7 @@ def read_tensors(path: Path, network: nn.Module, expected: Mapping[str, Tensor])
 def fetch_backbone(backbone: Dinov2, name: str) -> None:
     try:
         published = huggingface_hub.hf_hub_download(name, "model.safetensors")
-    except OSError as error:
+    except Exception as error:  # the hub lets its transport's own errors through
         raise UnshadeError(
             f"{name}: this is needed from huggingface.co once, and could not be had"
         ) from error

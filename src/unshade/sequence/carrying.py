@@ -47,8 +47,7 @@ class Carrier:
         self.recipe = recipe.model_copy(update={"steps": steps, "field_of_view": field_of_view})
         self.size: tuple[int, int] = first.image.shape[0], first.image.shape[1]
         self.normals = scene.overview.normals
-        self.first, self.focal, self.moving = first, camera.focal, moving
-        self.axes = camera.axes
+        self.first, self.camera, self.moving = first, camera, moving
         self.surfaces: dict[Hashable, Surface] = {}
         self.motions: dict[Hashable, Array] = {}
         self.now(None)  # asks for every motion, which finds its surface
@@ -59,7 +58,8 @@ class Carrier:
         The frames are read some way ahead.
         """
         first = view_of(Photo(self.first.image, self.first.alpha))
-        for steps in paths(first, map(view_of, photos), list(self.surfaces.values()), self.focal):
+        surfaces = list(self.surfaces.values())
+        for steps in paths(first, map(view_of, photos), surfaces, self.camera.focal):
             self.motions = {key: s.motion for key, s in zip(self.surfaces, steps, strict=True)}
             yield all(step.found for step in steps)
 
@@ -132,7 +132,7 @@ class Carrier:
 
     def _motion(self, key: Hashable, surface: Callable[[], Surface]) -> Array:
         if key not in self.surfaces:
-            self.surfaces[key], self.motions[key] = surface().in_room(self.axes), np.eye(3)
+            self.surfaces[key], self.motions[key] = surface().in_room(self.camera), np.eye(3)
         return self.motions[key]
 
 

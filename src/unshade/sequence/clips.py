@@ -57,8 +57,9 @@ class Video:
 
     def name_frames(self, stem: str) -> None:
         digits = max(4, len(str(len(self.stamps))))
+        suffix = ".exr" if self.coding.is_hdr else ".png"
         self.frames: Sequence[Frame] = [
-            Frame(number, self.path.with_name(f"{stem}.{number:0{digits}d}.png"))
+            Frame(number, self.path.with_name(f"{stem}.{number:0{digits}d}{suffix}"))
             for number in range(1, len(self.stamps) + 1)
         ]
 

@@ -16,6 +16,7 @@ from unshade.core.arrays import Array
 from unshade.core.filters import disc
 from unshade.core.geometry import normalise
 from unshade.core.resample import resize
+from unshade.edit.perspective import Camera
 from unshade.sequence import flow
 from unshade.sequence.camera_solve import Pose, solve_camera
 from unshade.sequence.corners import Corners
@@ -27,7 +28,7 @@ KEPT_EVERY = 8  # so many frames, a view is kept to place surfaces in
 MARGIN = 1 / 400  # of the longer side: how far a surface's outline may be off
 OWN_MARKS, CLEARLY = 0.3, 0.05  # correlations: that a track must reach, and by which it must win
 ALIGNED = 0.25  # that a placed surface must reach
-SAME_AXIS = 0.996  # the cosine of 5 degrees
+SAME_AXIS = 5  # degrees; a wrong axis costs more here than in a texture
 
 
 class Surface(NamedTuple):
@@ -38,15 +39,9 @@ class Surface(NamedTuple):
     normal: Array | None  # as in a Decomposition; None if it is not one plane
     squared: bool = False  # whether that is one of a room's axes, which straight edges pin down
 
-    def in_room(self, axes: Array | None) -> Self:
-        """With the axis [3, 3] that its normal nearly is, if there is one."""
-        if axes is None or self.normal is None:
-            return self
-        along = axes @ self.normal
-        nearest = np.abs(along).argmax()
-        if abs(along[nearest]) < SAME_AXIS:
-            return self
-        return self._replace(normal=axes[nearest] * np.sign(along[nearest]), squared=True)
+    def in_room(self, camera: Camera) -> Self:
+        axis = None if self.normal is None else camera.axis_near(self.normal, SAME_AXIS)
+        return self if axis is None else self._replace(normal=axis, squared=True)
 
 
 class Step(NamedTuple):

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from unshade.batch.jobs import Job
@@ -41,8 +42,7 @@ def run_frames(
         try:
             if isinstance(made, UnshadeError):
                 raise made
-            journal.replacing(jobs[index], todo[index])
-            journal.finish(jobs[index], todo[index], write(jobs[index], made))
+            journal.record(jobs[index], todo[index], partial(write, jobs[index], made))
         except (UnshadeError, OSError) as error:
             yield failure(jobs[index], error)
         else:

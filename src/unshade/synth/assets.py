@@ -57,7 +57,10 @@ class Assets:
                 self.by_use[asset.use].append(asset)
         if folders and not (self.by_use or self.skies or self.scans):
             names = ", ".join(map(str, folders))
-            raise UnshadeError(f"{names}: no .sh3f, .glb, .gltf, .obj, .hdr or .exr assets")
+            raise UnshadeError(
+                f"{names}: no .sh3f, .glb, .gltf, .obj, .hdr or .exr assets, "
+                "and no base colour with a normal map"
+            )
 
     def pick(
         self, rng: np.random.Generator, *uses: Use, triangles: int = MAX_TRIANGLES

@@ -106,7 +106,7 @@ def radiator(stage: Stage, width: float, height: float) -> Parts:
     pitch = stage.rng.uniform(0.04, 0.08)
     rib = rounded_box((0, 0.75 * pitch), (0, height), (0.03, 0.11), 0.015)
     ribs = [rib.placed((x, 0, 0)) for x in np.arange(-0.4 * width, 0.4 * width, pitch)]
-    return [(join([rib, *ribs]), stage.material(Surface.PAINT))]
+    return [(join(ribs), stage.material(Surface.PAINT))]
 
 
 def books(stage: Stage) -> Parts:

@@ -20,7 +20,9 @@ from unshade.synth.model_files import TEXTURE_SIDE
 from unshade.synth.shapes import wrinkles
 
 SIZE = (TEXTURE_SIDE, TEXTURE_SIDE)
-MAP_NAME = re.compile(r"(.+)[._-](?:(normal(?:_?gl)?|nor_gl)|albedo|(?:base_?)?colou?r|diff)", re.I)
+MAP_NAME = re.compile(  # a DirectX normal map has its green reversed
+    r"(.+?)[._-](?:(normal(?![._-]?d(?:x|irectx))|nor_gl)|albedo|(?:base_?)?colou?r|diff)", re.I
+)
 
 
 class Scan(NamedTuple):

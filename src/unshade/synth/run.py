@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from unshade.core.errors import UnshadeError
+from unshade.core.errors import UnshadeError, other_settings
 from unshade.datasets.views import VIEW_SUFFIX
 from unshade.io.atomic import atomic_path
 from unshade.synth import shots
@@ -58,9 +58,5 @@ def _claim_folder(folder: Path, settings: SynthSettings) -> None:
         earlier = dict(json.loads(record.read_bytes()))
     except (ValueError, TypeError) as error:
         raise UnshadeError(f"{record}: not the record of an `unshade synth` run") from error
-    for name, value in wanted.items():
-        if earlier.get(name) != value:
-            raise UnshadeError(
-                f"{folder} was rendered with {name} {earlier.get(name)}; "
-                "use that, or another folder"
-            )
+    if changed := {name: earlier.get(name) for name in wanted if earlier.get(name) != wanted[name]}:
+        raise other_settings(folder, changed)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from unshade.models.released import save_base
-from unshade.train.latents import every_picture, pictures_of, seeded_noise, seeds_of
+from unshade.train.latents import encoded, every_picture, pictures_of, seeded_noise, seeds_of
 from unshade.train.losses import gradient_loss, masked_mean
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import AutoencoderSettings
@@ -36,8 +36,7 @@ class NoisyAutoencoder(nn.Module):
         self.register_buffer("power", torch.ones(()))
 
     def forward(self, pictures: Tensor, seeds: list[int]) -> tuple[Tensor, Tensor]:
-        signed = (2 * pictures - 1).contiguous(memory_format=torch.channels_last)
-        latents = self.vae.encode(signed).latent_dist.mode().float()
+        latents = encoded(self.vae, pictures)
         power = latents.square().mean()
         if self.training:
             self.power.lerp_(power.detach(), 0.1)

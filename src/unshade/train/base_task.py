@@ -1,6 +1,7 @@
 """Training a small base's U-Net and text encoder: Eq. 3, with v-prediction and zero SNR."""
 
 import string
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,8 @@ from unshade.train.latents import (
     seeds_of,
     to_latents,
     to_pictures,
+    velocity_errors,
 )
-from unshade.train.losses import masked_mean
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import BaseSettings
 from unshade.train.task import Batch
@@ -100,14 +101,14 @@ class BaseTask:
         return muon_and_adam(self.network, self.settings.learning_rate)
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        kinds, clean, mask, noise, time = self._targets(batch)
-        predicted = network(self.scheduler.add_noise(clean, noise, time), time, kinds)
-        error = predicted - self.scheduler.get_velocity(clean, noise, time)
-        return {"velocity": masked_mean(error**2, mask).mean()}
+        kinds, clean, mask, seeds = self._targets(batch)
+        errors = velocity_errors(partial(network, kinds=kinds), self.scheduler, clean, mask, seeds)
+        return {"velocity": errors.mean()}
 
     def pictures(self, network: nn.Module, batch: Batch) -> list[Tensor]:
         """What it draws for each picture's prompt, and that picture."""
-        kinds, clean, _, latents, _ = self._targets(batch)
+        kinds, clean, _, seeds = self._targets(batch)
+        latents, _ = seeded_noise(seeds, clean)
         self.scheduler.set_timesteps(10, latents.device)
         for time in self.scheduler.timesteps:
             latents = self.scheduler.step(network(latents, time, kinds), time, latents).prev_sample
@@ -118,11 +119,10 @@ class BaseTask:
         parts |= {"vae": self.vae, "scheduler": self.scheduler, "tokenizer": self.tokenizer}
         save_base(parts, folder, [*self.runs, provenance])
 
-    def _targets(self, batch: Batch) -> tuple[list[str], Tensor, Tensor, Tensor, Tensor]:
+    def _targets(self, batch: Batch) -> tuple[list[str], Tensor, Tensor, list[int]]:
         chosen = every_picture(batch)
         with self.autocast():
             clean, mask = to_latents(
                 self.vae.to(batch["image"].device), *pictures_of(batch, chosen)
             )
-        noise, time = seeded_noise(seeds_of(batch, chosen), clean, len(self.scheduler))
-        return [kind for _, kind in chosen], clean, mask, noise, time
+        return [kind for _, kind in chosen], clean, mask, seeds_of(batch, chosen)

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 import torch
 
-from unshade.core.errors import UnshadeError
-from unshade.io.atomic import atomic_path
+from unshade.core.errors import UnshadeError, check_version, other_settings
+from unshade.io.atomic import atomic_path, remove_leftovers
 from unshade.train.settings import TrainSettings
 
 CHECKPOINT_VERSION = 1
@@ -21,6 +21,8 @@ FIXED_SETTINGS = (
     "seed",
     "init",
     "network",
+    "grow",
+    "recall",
     "stage",
     "tuned_blocks",
     "learning_rate",
@@ -55,6 +57,7 @@ def save_checkpoint(
         "progress": asdict(progress),
         "parts": {name: part.state_dict() for name, part in parts.items()},
     }
+    remove_leftovers([folder / CHECKPOINT_NAME])
     with atomic_path(folder / CHECKPOINT_NAME) as partial, partial.open("wb") as file:
         torch.save(state, file)
 
@@ -74,15 +77,13 @@ def read_checkpoint(folder: Path, settings: TrainSettings) -> dict[str, Any] | N
         raise UnshadeError(
             f"{path}: not a whole Unshade checkpoint; move it away to start again"
         ) from error
-    if version > CHECKPOINT_VERSION:
-        raise UnshadeError(f"{path}: made by a newer Unshade; upgrade to read it")
-    for name in FIXED_SETTINGS:
-        # A setting that an earlier release lacked was at its default.
-        earlier = state["settings"].get(name, getattr(type(settings), name, None))
-        if earlier != _plain(settings).get(name):
-            raise UnshadeError(
-                f"{folder} holds a run with {name} {earlier}; use that, or another folder"
-            )
+    check_version(path, version, CHECKPOINT_VERSION)
+    # A setting that an earlier release lacked was at its default.
+    earlier = {
+        n: state["settings"].get(n, getattr(type(settings), n, None)) for n in FIXED_SETTINGS
+    }
+    if changed := {n: value for n, value in earlier.items() if value != _plain(settings).get(n)}:
+        raise other_settings(folder, changed)
     return state
 
 

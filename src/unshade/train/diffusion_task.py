@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,14 @@ from unshade.models.released import (
     save_control,
 )
 from unshade.nets.control import PROMPTS, JointControl, velocity
-from unshade.train.latents import SHRINK, pictures_of, seeded_noise, to_latents, to_pictures
-from unshade.train.losses import masked_mean
+from unshade.train.latents import (
+    SHRINK,
+    pictures_of,
+    seeded_noise,
+    to_latents,
+    to_pictures,
+    velocity_errors,
+)
 from unshade.train.monitor import colour_picture
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import DiffusionSettings
@@ -80,13 +87,8 @@ class DiffusionTask:
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         _, clean, mask = self._targets(batch)
-        noise, time = seeded_noise(batch["seed"].tolist(), clean, len(self.scheduler))
-        predicted = self._velocity(
-            network, batch, self.scheduler.add_noise(clean, noise, time), time
-        )
-        errors = masked_mean(
-            (predicted - self.scheduler.get_velocity(clean, noise, time)) ** 2, mask
-        )
+        predict = partial(self._velocity, network, batch)
+        errors = velocity_errors(predict, self.scheduler, clean, mask, batch["seed"].tolist())
         return {
             name: (errors * (batch["layer"] == LAYERS.index(name))).mean()
             for name in self.settings.one_layer_each

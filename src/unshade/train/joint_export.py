@@ -35,7 +35,7 @@ class LinearLayers(nn.Module):
         )
 
 
-def export_onnx(weights: JointWeights, path: Path, quantised: bool = True) -> None:
+def export_onnx(weights: JointWeights, path: Path) -> None:
     rows, columns = (PATCH * torch.export.Dim(name, min=2, max=512) for name in ("rows", "columns"))
     logging.disable(logging.WARNING)  # both libraries chatter about what this network lacks
     try:
@@ -50,9 +50,8 @@ def export_onnx(weights: JointWeights, path: Path, quantised: bool = True) -> No
                 verbose=False,
             )
         assert program is not None
-        model = program.model_proto
-        if quantised:  # rounding in the backbone's first third would cause most of the error
-            model = _halve(_quantise(model, weights.network.shape.backbone_depth // 3))
+        # Rounding in the backbone's first third would cause most of the error.
+        model = _halve(_quantise(program.model_proto, weights.network.shape.backbone_depth // 3))
     finally:
         logging.disable(logging.NOTSET)
     # The exporter notes each node's source file, which would publish the trainer's paths.

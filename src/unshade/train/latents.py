@@ -1,5 +1,6 @@
 """What the diffusion tasks share: layers as pictures and latents, and their noise."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from unshade.datasets.sample import LAYERS
 from unshade.models.diffusion import encode_layer
+from unshade.train.losses import masked_mean
 from unshade.train.task import Batch
 
 UNLABELLED = 0.5  # what the autoencoder sees where a label is missing
@@ -38,11 +40,15 @@ def every_picture(batch: Batch) -> list[tuple[int, str]]:
     ]
 
 
+def encoded(vae: Any, pictures: Tensor) -> Tensor:
+    """The posterior's mode, before the scaling factor."""
+    signed = (2 * pictures - 1).contiguous(memory_format=torch.channels_last)
+    return vae.encode(signed).latent_dist.mode().float()
+
+
 @torch.no_grad()
 def to_latents(vae: Any, pictures: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    signed = (2 * pictures - 1).contiguous(memory_format=torch.channels_last)
-    latents = vae.encode(signed).latent_dist.mode().float()
-    return latents * vae.config.scaling_factor, F.avg_pool2d(mask, SHRINK).floor()
+    return encoded(vae, pictures) * vae.config.scaling_factor, F.avg_pool2d(mask, SHRINK).floor()
 
 
 def to_pictures(vae: Any, latents: Tensor) -> Tensor:
@@ -55,6 +61,18 @@ def seeded_noise(seeds: list[int], like: Tensor, steps: int = 1) -> tuple[Tensor
     noise = torch.stack([torch.randn(like.shape[1:], generator=g) for g in generators])
     time = torch.cat([torch.randint(steps, (1,), generator=g) for g in generators])
     return noise.to(like.device), time.to(like.device)
+
+
+def velocity_errors(
+    predict: Callable[[Tensor, Tensor], Tensor],  # from noisy latents and their time steps
+    scheduler: Any,
+    clean: Tensor,
+    mask: Tensor,
+    seeds: list[int],
+) -> Tensor:  # [B]
+    noise, time = seeded_noise(seeds, clean, len(scheduler))
+    predicted = predict(scheduler.add_noise(clean, noise, time), time)
+    return masked_mean((predicted - scheduler.get_velocity(clean, noise, time)) ** 2, mask)
 
 
 def seeds_of(batch: Batch, chosen: list[tuple[int, str]]) -> list[int]:

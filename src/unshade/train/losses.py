@@ -45,7 +45,8 @@ def local_squared_loss(predicted: Tensor, truth: Tensor, mask: Tensor) -> Tensor
     Where log errors weigh all pixels alike, this minds the few bright ones that are far off.
     """
     terms = torch.stack([predicted * predicted, predicted * truth, truth * truth], 1).mean(2)
-    cells = F.avg_pool2d(torch.cat([terms * mask, mask], 1), max(max(mask.shape[2:]) // 20, 1))
+    cell = min(max(mask.shape[2:]) // 20, min(mask.shape[2:]) // 2)
+    cells = F.avg_pool2d(torch.cat([terms * mask, mask], 1), cell)
     own, shared, true, counted = F.avg_pool2d(cells, 2, 1).unbind(1)
     errors = (true - shared.square() / (own + 1e-6)).clamp_min(0) / counted.clamp_min(0.1)
     return (errors.mean((1, 2)) + 1e-4).sqrt() - 1e-2

@@ -37,7 +37,9 @@ def build_landscape(stage: Stage) -> None:
         stage.add(stage.material(Surface.GROUND), Mesh(*faces))
     water = rng.uniform(-0.8, 0.3) if rng.random() < 0.4 else -100
     colour = np.array([0.04, 0.1, 0.14]) * log_uniform(rng, 0.5, 3)
-    stage.add(stage.material(Surface.FLOOR, colour), box((-900, 900), (-101, water), (-900, 900)))
+    stage.add(
+        stage.material(Surface.TEXTURED, colour), box((-900, 900), (-101, water), (-900, 900))
+    )
 
     def on_ground(spread: float) -> np.ndarray:
         at = tuple(rng.normal(SIDE / 2, spread, 2).clip(0, SIDE - 1).astype(int))
