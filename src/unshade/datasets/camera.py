@@ -16,7 +16,7 @@ def grade(albedo: Array, shading: Array, rng: np.random.Generator) -> tuple[Arra
     """
     if rng.random() < 0.5:
         albedo, shading = _toned(rng, albedo, shading)
-        albedo = albedo.clip(0.004, 0.97)
+        albedo = albedo.clip(0.001, 0.97)
     gain = np.ones(shading.shape[:2], np.float32)
     if rng.random() < 0.55:  # flatter light, as phones make it, or deeper shadows for mood
         level = luminance(shading)
@@ -37,7 +37,7 @@ def regrade(photo: Array, rng: np.random.Generator) -> Array:
 
 def _toned(rng: np.random.Generator, *factors: Array) -> list[Array]:
     """With one contrast, saturation and tint. Being linear in logs, they pass to a product."""
-    saturation, contrast = rng.uniform(0.85, 1.25), rng.uniform(0.85, 1.3) * rng.normal(1, 0.02, 3)
+    saturation, contrast = rng.uniform(0.85, 1.45), rng.uniform(0.85, 1.3) * rng.normal(1, 0.02, 3)
     in_logs = contrast * (saturation * np.eye(3) + (1 - saturation) * LUMINANCE)
     return [cv2.exp(cv2.transform(cv2.log(x + 1e-5), in_logs)) for x in factors]
 

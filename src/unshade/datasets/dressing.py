@@ -11,7 +11,7 @@ from unshade.datasets.palette import surface_colour
 from unshade.datasets.textures import TextureAtlas
 from unshade.datasets.views import UV_STEPS_PER_METRE, Surface, View
 
-DARKEST, BRIGHTEST = 0.008, 0.95
+DARKEST, BRIGHTEST = 0.004, 0.95
 SMALLEST_DRESSED_AREA = 24  # pixels
 
 
