@@ -3,11 +3,12 @@
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, Colorspace, Interpolation
 
 from unshade.core.errors import UnshadeError
@@ -53,7 +54,8 @@ class Coding(NamedTuple):
 def coding_of(frame: av.VideoFrame) -> Coding:
     # Players take an untagged picture's matrix from its size.
     usual = Colorspace.ITU709 if min(frame.width, frame.height) > 576 else Colorspace.ITU601
-    display = frame.side_data.get("DISPLAYMATRIX")
+    # `frame.side_data` would tie the frame into a cycle, and so keep it in memory.
+    display = cast(Any, SideDataContainer)(frame).get("DISPLAYMATRIX")
     return Coding(
         MATRICES.get(frame.colorspace, usual),
         frame.color_primaries,
