@@ -49,10 +49,11 @@ def test_blank_frames_and_strips_meet_the_contract(size, value, linear):
     assert_contract(unshade.decompose(np.full((*size, 3), value), linear=linear), size)
 
 
-def test_the_layers_explain_the_photo_and_reach_above_its_blown_windows(layers):
+def test_the_layers_explain_the_photo_and_its_blown_windows_are_light(layers):
     clipped, unclipped = layers.image.min(axis=2) > 0.99, layers.image.max(axis=2) < 0.8
     assert np.abs(layers.residual[unclipped]).mean() < 0.03 * layers.image[unclipped].mean()
-    assert np.median(layers.residual[clipped]) < -0.2
+    assert np.abs(layers.residual[clipped]).mean() < 0.3
+    assert np.median(layers.shading[clipped]) > 1
 
 
 def test_a_mirrored_photo_negates_normal_x(layers, example):

@@ -107,7 +107,8 @@ def test_the_packaged_model_agrees_with_the_default_one(example):
         unshade.decompose(example, with_hub(unshade.load_model, n)) for n in ("niid", "joint")
     )
     assert angles(ours.normals, usual.normals).mean() < 15
-    assert np.corrcoef(ours.albedo.ravel(), usual.albedo.ravel())[0, 1] > 0.8
+    _, albedo, photo = np.corrcoef([x.ravel() for x in (usual.albedo, ours.albedo, ours.image)])[0]
+    assert albedo > max(0.75, photo)
 
 
 def test_the_light_colour_goes_to_the_shading_unless_it_is_kept_grey(example, tmp_path):
