@@ -79,6 +79,18 @@ def test_a_sign_that_moves_by_itself_keeps_its_own_track():
     )
 
 
+def test_a_marked_thing_in_the_extent_does_not_carry_off_a_plain_floors_edit():
+    views, floor = [cast(frame)[0] for frame in range(FRAMES + 1)], cast(0)[1]
+    for frame, view in enumerate(views):
+        view[172:190, 10 + frame : 220 + frame] = 6 * PAPER[:18, :210] - 3
+    weights = 0.5 * cv2.dilate(np.float32(floor), np.ones((7, 7)))
+    cv2.fillConvexPoly(weights, np.int32(fractions(RUG, 0) * SIZE), 1)
+    surface = paths.Surface(weights, floor, np.array([0, 1, 0]), squared=True)
+    *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
+    error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
+    assert np.abs(error * SIZE).max() < 2.5
+
+
 @pytest.mark.parametrize(("lean", "squared"), [(0.05, True), (0.15, False)])
 def test_a_plane_takes_a_rooms_axis_only_if_it_is_near_one(lean, squared):
     leaning = paths.Surface(np.ones((2, 2)), np.ones((2, 2)), normalise(np.array([-1, lean, 0])))

@@ -28,6 +28,7 @@ KEPT_EVERY = 8  # so many frames, a view is kept to place surfaces in
 MARGIN = 1 / 400  # of the longer side: how far a surface's outline may be off
 OWN_MARKS, CLEARLY = 0.3, 0.05  # correlations: that a track must reach, and by which it must win
 ALIGNED = 0.25  # that a placed surface must reach
+UNDER_EDIT = 0.99  # of the greatest weight
 SAME_AXIS = 5  # degrees; a wrong axis costs more here than in a texture
 
 
@@ -126,7 +127,9 @@ class Route:
         if plane is None:
             return []
         motions = [homography(self.lens, pose, plane) for pose in poses]
-        inner = Marks(key, weights * cv2.erode(extent, margin, iterations=6))
+        # Only under the edit: further off, the extent may take in a parallel thing in front.
+        under = weights > UNDER_EDIT * weights.max()
+        inner = Marks(key, under * cv2.erode(extent, margin, iterations=6))
         tracked, solved = (
             inner.likeness(view, m) for m in (self._since_key(leg[best]), motions[best])
         )
