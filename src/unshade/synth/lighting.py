@@ -1,7 +1,5 @@
 """Skies, suns and lamps for a stage. Strengths are relative: dressing mixes the three anew."""
 
-from typing import Any
-
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,7 +40,7 @@ def set_sun(stage: Stage, azimuth: float) -> None:
     stage.sun_radius = log_uniform(rng, 0.004, 0.03 if rng.random() < 0.75 else 0.3)
 
 
-def add_lamp(stage: Stage, position: ArrayLike, strength: float = 1, **shape: Any) -> None:
+def add_lamp(stage: Stage, position: ArrayLike, strength: float = 1, **shape: float) -> None:
     """A light with no fitting: a bare bulb, a soft box or, with `cone_cosine`, a downlight."""
     if len(stage.lamps) < MAX_LAMPS:
         colour = light_colour(stage.rng, (4200, 9000), vivid=0.07)

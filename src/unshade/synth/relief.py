@@ -72,12 +72,13 @@ def choose_relief(
     luck, metres = rng.random(), log_uniform(rng, *habit.metres)
     if luck < habit.creased:
         return Relief(_tilt(rng, wrinkles(rng, TEXTURE_SIDE // 2)), metres)
+    if luck > habit.creased + habit.scanned:
+        return None
     fitting = [scan for scan in scans if re.search(KIND_NAMES[habit.kind], scan.colour.name, re.I)]
-    if luck > habit.creased + habit.scanned or not fitting:
+    if not fitting:
         return None
     colour, normals = (
-        resize(to_unit(read_pixels(path)[..., :3]), *SIZE)
-        for path in fitting[rng.integers(len(fitting))]
+        resize(to_unit(read_pixels(path)), *SIZE) for path in fitting[rng.integers(len(fitting))]
     )
     tilt = (normals[..., :2] - normals[..., :2].mean((0, 1))) * [2, -2] * rng.uniform(0.7, 1.5)
     # Without its own colours it is painted over, and shows only by its shading.

@@ -138,4 +138,10 @@ class Stage:
     def place(
         self, parts: list[tuple[Mesh, int]], position: ArrayLike, yaw: float = 0, scale: float = 1
     ) -> None:
-        self.meshes += [(mesh.placed(position, yaw, scale=scale), index) for mesh, index in parts]
+        self.meshes += moved(parts, position, yaw, scale)
+
+
+def moved(
+    parts: list[tuple[Mesh, int]], position: ArrayLike, yaw: float = 0, scale: float = 1
+) -> list[tuple[Mesh, int]]:
+    return [(mesh.placed(position, yaw, scale=scale), index) for mesh, index in parts]

@@ -82,7 +82,8 @@ def read_checkpoint(folder: Path, settings: TrainSettings) -> dict[str, Any] | N
     earlier = {
         n: state["settings"].get(n, getattr(type(settings), n, None)) for n in FIXED_SETTINGS
     }
-    if changed := {n: value for n, value in earlier.items() if value != _plain(settings).get(n)}:
+    now = _plain(settings)
+    if changed := {n: value for n, value in earlier.items() if value != now.get(n)}:
         raise other_settings(folder, changed)
     return state
 

@@ -8,7 +8,7 @@ from unshade.synth import furniture, props
 from unshade.synth.scenes.floor_plan import FloorPlan
 from unshade.synth.scenes.walls import Wall
 from unshade.synth.shapes import box
-from unshade.synth.stage import Stage
+from unshade.synth.stage import Stage, moved
 
 
 def furnish(stage: Stage, plan: FloorPlan, walls: list[Wall], crowding: float) -> None:
@@ -58,10 +58,6 @@ def furnish(stage: Stage, plan: FloorPlan, walls: list[Wall], crowding: float) -
         x, z = rng.uniform(0.4, 1.3, 2)
         rug = box((-x, x), (0, 0.006 * (layer + 1)), (-z, z)).placed(plan.random_spot(rng, 1.3))
         stage.add(stage.material(Surface.FABRIC), rug)
-
-
-def moved(parts: props.Parts, position: ArrayLike, yaw: float = 0) -> props.Parts:
-    return [(mesh.placed(position, yaw), material) for mesh, material in parts]
 
 
 def any_chair(stage: Stage) -> props.Parts:

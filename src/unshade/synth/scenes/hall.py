@@ -9,10 +9,10 @@ from unshade.datasets.views import Surface
 from unshade.synth import furniture, lighting, props
 from unshade.synth.scenes import shell
 from unshade.synth.scenes.floor_plan import FloorPlan
-from unshade.synth.scenes.furnishing import any_chair, dining_set, furnish, moved
+from unshade.synth.scenes.furnishing import any_chair, dining_set, furnish
 from unshade.synth.scenes.room import indoor_camera
 from unshade.synth.shapes import box, lathe
-from unshade.synth.stage import Camera, Stage
+from unshade.synth.stage import MAX_LAMPS, Camera, Stage, moved
 
 MAX_TRIANGLES = 600_000
 
@@ -29,6 +29,7 @@ def build_hall(stage: Stage) -> None:
     # The rows face +z, and climb away from it.
     front, aisle = plan.depth / 2 - rng.uniform(1.5, 3), rng.choice([0, 0.5])
     bow, untidy = rng.choice([0, rng.uniform(0.01, 0.06)]), rng.choice([0, 0.12])
+    curve = 0 if rake else bow
     steps, room = stage.material(Surface.FLOOR), MAX_TRIANGLES // sum(len(m.uv) for m, _ in unit)
     half_row = np.arange(aisle + across / 2, plan.width / 2 - across / 2 - 0.4, across)
     for z in np.arange(front, 0.8 - plan.depth / 2, -along):
@@ -36,7 +37,6 @@ def build_hall(stage: Stage) -> None:
         if y:
             stage.add(steps, box(sides, (y - rake * along, y), (-plan.depth / 2, z + along / 2)))
         for x in (*half_row, *-half_row):
-            curve = 0 if rake else bow
             spot, yaw = (x, y, z + curve * x * x), rng.normal(-np.arctan(2 * curve * x), untidy)
             if room > 0 and plan.claim(spot, (0.5 * across, 0, 0.5 * along), 0):
                 stage.place(unit, spot, yaw)
@@ -81,7 +81,7 @@ def _overhead(stage: Stage, plan: FloorPlan, height: float) -> None:
     x, z = np.meshgrid(np.array([-1, 1]) * rng.uniform(0.2, 0.45), np.linspace(-0.38, 0.38, 4))
     spots = np.stack([x * plan.width, x * 0, z * plan.depth], -1).reshape(-1, 3)
     lighting.add_ceiling_lights(stage, rng.permutation(spots) + np.array([0, height, 0]))
-    stage.lamps = stage.lamps[: rng.choice([2, 8, 8])]
+    stage.lamps = stage.lamps[: rng.choice([2, MAX_LAMPS, MAX_LAMPS])]
     if rng.random() < 0.25:
         column = lathe([rng.uniform(0.15, 0.3)] * 2, [0, height], rng.choice([4, 20]))
         places = spots * [0.8, 1, 0.8]
