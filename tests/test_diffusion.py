@@ -64,6 +64,21 @@ def test_the_schedule_gives_the_known_answers(narrow_base):
     assert after == pytest.approx([0.987319, 0.956783, 0.882074], abs=1e-5)
 
 
+@pytest.mark.parametrize("steps", [1, 7, 20, 61, 600])
+def test_with_the_true_velocity_every_step_lands_on_the_next_time(narrow_base, steps):
+    scheduler, times = diffusion.schedule(narrow_base), []
+    clean, noise = torch.tensor([[0.7], [-1.2]], dtype=torch.float64)
+
+    def oracle(latents, time):
+        times.append(int(time))
+        assert latents == pytest.approx(scheduler.add_noise(clean, noise, time))
+        return scheduler.get_velocity(clean, noise, time)
+
+    last = diffusion.denoise(oracle, scheduler, noise, steps)
+    assert last == pytest.approx(scheduler.add_noise(clean, noise, torch.tensor(0)))
+    assert (len(times), times[0]) == (steps, 999)
+
+
 @torch.no_grad()
 def test_the_shared_passes_change_nothing(load, weights, narrow_base, image):
     """Against the recipe written out plainly: one batch, and nothing cached."""
@@ -105,13 +120,6 @@ def test_the_command_stores_the_uncertainty_and_redoes_other_settings(
     )
     assert main([*command, "1"]) == 0
     assert unshade.load(f"out/a.{kind}").uncertainty is None
-
-
-def test_a_count_of_steps_that_rounds_badly_takes_no_extra_step(load, image, monkeypatch):
-    times = []
-    monkeypatch.setattr(diffusion, "velocity", lambda unet, z, time, *_: times.append(time) or z)
-    load(steps=61, samples=1, layers=["normals"]).draw(image)
-    assert len(times) == 61
 
 
 def test_the_fast_preset_is_one_step_and_one_sample_unless_told(load):

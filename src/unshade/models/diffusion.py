@@ -1,6 +1,7 @@
 """IntrinsicDiffusion (Luo et al., 2024): a frozen latent diffusion model, steered to each layer."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,25 @@ def schedule(base: str, zero_snr: bool = True) -> Any:
         rescale_betas_zero_snr=zero_snr,
         **SCHEDULE_RULES,
     )
+
+
+def denoise(
+    predict: Callable[[Tensor, Tensor], Tensor],  # the velocity, from latents and their time step
+    scheduler: Any,
+    latents: Tensor,
+    steps: int,
+) -> Tensor:
+    """DDIM, as a rotation from noise to signal (Salimans and Ho, 2022).
+
+    The scheduler's own step misses the next time unless `steps` divides the schedule's length.
+    """
+    scheduler.set_timesteps(steps, latents.device)
+    times = scheduler.timesteps[:steps]  # for some counts, rounding adds one at -1
+    signals = [*scheduler.alphas_cumprod[times.cpu()].tolist(), scheduler.final_alpha_cumprod]
+    turns = -np.diff([math.acos(math.sqrt(signal)) for signal in signals])
+    for time, turn in zip(times, turns, strict=True):
+        latents = math.cos(turn) * latents - math.sin(turn) * predict(latents, time)
+    return latents
 
 
 def encode_layer(name: str, layer: Tensor) -> Tensor:
@@ -123,16 +143,15 @@ class DiffusionModel(SampledModel):
         return drawn
 
     def _denoise(self, noise: Tensor, name: str, condition: Tensor, steps: int, bar: Any) -> Tensor:
-        latents, text = noise.to(self.device), self.control.text([PROMPTS[name]] * len(noise))
-        self.scheduler.set_timesteps(steps)
-        for time in self.scheduler.timesteps[:steps]:  # for some counts, rounding adds a step at -1
+        text = self.control.text([PROMPTS[name]] * len(noise))
+
+        def predict(latents: Tensor, time: Tensor) -> Tensor:
             noisy = latents.to(self.dtype)
-            v = velocity(
-                self.unet, noisy, time, text, self.control.steer(noisy, time, text, condition)
-            )
-            latents = self.scheduler.step(v.float(), time, latents).prev_sample  # in float32
+            residuals = self.control.steer(noisy, time, text, condition)
             bar.update(len(noise))
-        return latents
+            return velocity(self.unet, noisy, time, text, residuals).float()
+
+        return denoise(predict, self.scheduler, noise.to(self.device), steps)
 
     def _picture(self, latent: Tensor) -> Array:  # -> [h, w, 3] in 0..1
         decoded = self.vae.decode(

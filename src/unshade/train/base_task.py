@@ -13,7 +13,7 @@ from torch.optim import Optimizer
 from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
 from unshade.core.errors import UnshadeError
-from unshade.models.diffusion import SCHEDULE_RULES
+from unshade.models.diffusion import SCHEDULE_RULES, denoise
 from unshade.models.released import pretrained, read_note, save_base
 from unshade.nets.control import PROMPTS
 from unshade.train.latents import (
@@ -108,10 +108,8 @@ class BaseTask:
     def pictures(self, network: nn.Module, batch: Batch) -> list[Tensor]:
         """What it draws for each picture's prompt, and that picture."""
         kinds, clean, _, seeds = self._targets(batch)
-        latents, _ = seeded_noise(seeds, clean)
-        self.scheduler.set_timesteps(10, latents.device)
-        for time in self.scheduler.timesteps:
-            latents = self.scheduler.step(network(latents, time, kinds), time, latents).prev_sample
+        noise, _ = seeded_noise(seeds, clean)
+        latents = denoise(partial(network, kinds=kinds), self.scheduler, noise, 10)
         return [to_pictures(self.vae, part).cpu() for part in (latents, clean)]
 
     def export(self, network: nn.Module, folder: Path, provenance: dict[str, Any]) -> None:
