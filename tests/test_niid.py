@@ -13,6 +13,7 @@ import unshade
 from unshade.cli.main import main
 from unshade.io.photo import read_photo
 from unshade.metrics.normals import angles
+from unshade.models import niid_weights
 from unshade.models.options import NIID_NAME, PACKAGED
 from unshade.nets.niid import NiidLayers, NiidNet
 from unshade.train.loop import train
@@ -121,6 +122,13 @@ def test_the_light_colour_goes_to_the_shading_unless_it_is_kept_grey(example, tm
     command = ["decompose", str(example), "-o", str(tmp_path), "--format", "npz", "--model", "niid"]
     assert main([*command, "--gray-shading"]) == 0
     assert np.ptp(unshade.load(tmp_path / "room.npz").shading, axis=2).max() < 1e-4
+
+
+def test_another_file_under_the_backbones_name_is_refused(tmp_path, monkeypatch):
+    safetensors.torch.save_file({"other": ZERO}, other := tmp_path / "other")
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_: str(other))
+    with pytest.raises(unshade.UnshadeError, match="other: not the facebook/dinov2-small that"):
+        niid_weights.load(PACKAGED / NIID_NAME)
 
 
 def test_an_option_of_another_model_is_refused():

@@ -13,7 +13,7 @@ from accelerate import init_empty_weights
 from unshade.core.errors import UnshadeError, check_version
 from unshade.io.atomic import atomic_path, atomic_paths
 from unshade.models.options import PAPER_BASE, RELEASED_CONFIG
-from unshade.models.tensor_files import BACKBONE, fetch_backbone, halved
+from unshade.models.tensor_files import BACKBONE, check_tensors, fetch_backbone, halved
 from unshade.nets.control import PROMPTS, JointControl
 
 TENSORS = "controlnet/diffusion_pytorch_model.safetensors"
@@ -52,9 +52,7 @@ def load_control(folder: Path) -> tuple[JointControl, dict[str, Any]]:
     note = read_note(folder)
     with init_empty_weights():
         control = JointControl.from_config(config, embeddings)
-    expected = {(name, tensor.shape) for name, tensor in control.released_state().items()}
-    if odd := expected ^ {(name, tensor.shape) for name, tensor in tensors.items()}:
-        raise UnshadeError(f"{folder / TENSORS}: does not match its config, first at {min(odd)[0]}")
+    check_tensors(folder / TENSORS, tensors, control.released_state())
     control.load_released(tensors)
     control.embeddings.load_state_dict(embeddings, assign=True)
     fetch_prior(control)

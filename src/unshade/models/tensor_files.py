@@ -1,5 +1,6 @@
 """Trained tensors in half precision, in a file that says how to rebuild their network."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from unshade.nets.dinov2 import Dinov2
 
 TENSORS_VERSION = 1
 BACKBONE = "facebook/dinov2-small"
+BACKBONE_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 
 
 def halved(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -47,14 +49,19 @@ def read_description(path: Path, model: str) -> dict[str, Any]:
     return description | {"shape": shape}
 
 
-def read_tensors(path: Path, network: nn.Module, expected: Mapping[str, Tensor]) -> None:
-    """Strictly: the file must hold the expected part of the network, and nothing else."""
-    tensors = safetensors.torch.load_file(path)
-    ours, theirs = ({(name, x.shape) for name, x in both.items()} for both in (expected, tensors))
+def check_tensors(path: Path, found: Mapping[str, Tensor], expected: Mapping[str, Tensor]) -> None:
+    """The file must hold the expected names and shapes, and nothing else."""
+    ours, theirs = ({(name, x.shape) for name, x in both.items()} for both in (expected, found))
     if odd := ours ^ theirs:
         raise UnshadeError(
             f"{path}: its tensors do not match its description, first at {min(odd)[0]}"
         )
+
+
+def read_tensors(path: Path, network: nn.Module, expected: Mapping[str, Tensor]) -> None:
+    """Strictly, into the expected part of the network."""
+    tensors = safetensors.torch.load_file(path)
+    check_tensors(path, tensors, expected)
     network.load_state_dict(network.state_dict() | tensors)
 
 
@@ -65,4 +72,10 @@ def fetch_backbone(backbone: Dinov2, name: str) -> None:
         raise UnshadeError(
             f"{name}: this is needed from huggingface.co once, and could not be had"
         ) from error
+    with Path(published).resolve().open("rb") as file:  # the cache's snapshot is only a link
+        if name == BACKBONE and hashlib.file_digest(file, "sha256").hexdigest() != BACKBONE_SHA256:
+            raise UnshadeError(
+                f"{file.name}: not the {name} that Unshade's models were trained on; "
+                "delete it to download it again"
+            )
     backbone.load_published(safetensors.torch.load_file(published))
