@@ -156,7 +156,7 @@ def test_missing_or_odd_weights_are_named(load, weights, tmp_path):
     (tmp_path / released.EMBEDDINGS).write_bytes(b"damaged")
     with pytest.raises(unshade.UnshadeError, match="holds a damaged file"):
         load(weights=tmp_path)
-    with pytest.raises(unshade.UnshadeError, match="its scheduler is neither"):
+    with pytest.raises(unshade.UnshadeError, match=r": its scheduler could not be loaded \("):
         load(base=tmp_path)
     with pytest.raises(unshade.UnshadeError, match="steps is an option of diffusion"):
         unshade.load_model(steps=3)

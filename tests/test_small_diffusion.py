@@ -2,15 +2,17 @@
 
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from conftest import with_hub
+from conftest import files_in, with_hub
 from diffusers import DDIMScheduler
 
 import unshade
 from unshade.metrics.normals import angles
+from unshade.models.diffusers_layout import save_base
 from unshade.models.options import PACKAGED
 from unshade.models.released import read_note
 from unshade.train.loop import train
@@ -58,6 +60,15 @@ def test_three_runs_make_a_folder_that_stands_alone(labelled, example, tmp_path,
     model = unshade.load_model(moved, preset="fast")
     assert model.working_size(3000, 4000) == (128, 128)
     assert np.isfinite(unshade.decompose(pixels, model).albedo).all()
+
+
+def test_a_failed_export_leaves_the_earlier_base_whole(tmp_path):
+    save_base({"scheduler": DDIMScheduler(beta_end=0.02)}, tmp_path, [])
+    failing = SimpleNamespace(save_pretrained=lambda folder: (folder / "absent").read_bytes())
+    with pytest.raises(FileNotFoundError):
+        save_base({"scheduler": DDIMScheduler(beta_end=0.03), "vae": failing}, tmp_path, [])
+    assert files_in(tmp_path) == ["scheduler/scheduler_config.json", "unshade.json"]
+    assert DDIMScheduler.from_pretrained(tmp_path, subfolder="scheduler").config.beta_end == 0.02
 
 
 def test_the_packaged_model_agrees_with_the_default_one(example):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -74,6 +75,23 @@ def test_an_ablation_becomes_a_model(settings, tmp_path, pixels):
     assert model.scheduler.alphas_cumprod[-1] > 0
     assert list(model.draw(np.ones((64, 64, 3), np.float32))) == ["albedo", "shading"]
     assert np.isfinite(unshade.decompose(pixels, model).normals).all()
+
+
+@pytest.mark.parametrize("part", ["unet", "vae", "text_encoder"])
+def test_a_base_that_lacks_a_tensor_is_refused(settings, tmp_path, part):
+    base = shutil.copytree(settings.base, tmp_path / "base")
+    (file,) = (base / part).glob("*.safetensors")
+    tensors = safetensors.torch.load(file.read_bytes())
+    del tensors[lost := min(tensors)]
+    safetensors.torch.save_file(tensors, file)
+    with pytest.raises(unshade.UnshadeError, match=f"its {part} lacks the tensor {lost}"):
+        DiffusionTask(replace(settings, base=str(base)))
+
+
+def test_a_base_without_its_tokenizer_is_refused(settings, tmp_path):
+    base = shutil.copytree(settings.base, tmp_path / "base", ignore=lambda *_: ["tokenizer"])
+    with pytest.raises(unshade.UnshadeError, match="its tokenizer"):
+        DiffusionTask(replace(settings, base=str(base)))
 
 
 def test_two_processes_learn_what_one_does(settings, tmp_path):

@@ -14,8 +14,9 @@ from tqdm import tqdm
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.core.geometry import normalise
+from unshade.models.diffusers_layout import pretrained, pretrained_network
 from unshade.models.options import RELEASED_FOLDER, RESOLUTION, ModelOptions
-from unshade.models.released import base_of, load_control, pretrained
+from unshade.models.released import base_of, load_control
 from unshade.models.sampled import Drawn, SampledModel
 from unshade.nets.control import PROMPTS, velocity
 
@@ -99,7 +100,7 @@ class DiffusionModel(SampledModel):
         base = options.base or base_of(folder, note)
         self.scheduler = schedule(base, note.get("zero_snr", True))
         self.unet, self.vae = (
-            pretrained(kind, base, subfolder=part, dtype=self.dtype).to(self.device)
+            pretrained_network(kind, base, part, dtype=self.dtype).to(self.device)
             for kind, part in ((UNet2DConditionModel, "unet"), (AutoencoderKL, "vae"))
         )
         for field in ("block_out_channels", "cross_attention_dim", "in_channels"):

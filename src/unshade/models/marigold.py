@@ -11,8 +11,8 @@ from torch import nn
 
 from unshade.core.arrays import Array
 from unshade.core.colour import linear_to_srgb
+from unshade.models.diffusers_layout import pretrained
 from unshade.models.options import ModelOptions
-from unshade.models.released import pretrained
 from unshade.models.sampled import Drawn, SampledModel
 
 PIPELINES = {

@@ -1,6 +1,5 @@
-"""The folder that IntrinsicDiffusion's authors released, and the base model that it steers."""
+"""The folder that IntrinsicDiffusion's authors released, whose layout our runs keep."""
 
-import copy
 import json
 import pickle
 from pathlib import Path
@@ -11,7 +10,7 @@ import torch
 from accelerate import init_empty_weights
 
 from unshade.core.errors import UnshadeError, check_version
-from unshade.io.atomic import atomic_path, atomic_paths
+from unshade.io.atomic import atomic_paths
 from unshade.models.options import PAPER_BASE, RELEASED_CONFIG
 from unshade.models.tensor_files import BACKBONE, check_tensors, fetch_backbone, halved
 from unshade.nets.control import PROMPTS, JointControl
@@ -19,7 +18,6 @@ from unshade.nets.control import PROMPTS, JointControl
 TENSORS = "controlnet/diffusion_pytorch_model.safetensors"
 EMBEDDINGS = "prompt_adapter/prompt_adapter.pt"
 NOTE, NOTE_VERSION = "unshade.json", 2  # only in folders that we trained
-BASE_PARTS = ("unet", "vae", "scheduler", "text_encoder", "tokenizer")
 WHERE = (
     "download the authors' trained_models folder (github.com/JundanLuo/IntrinsicDiffusion links "
     "to it) and name it with --weights"
@@ -68,6 +66,10 @@ def read_note(folder: Path) -> dict[str, Any]:
     return note
 
 
+def note_text(note: dict[str, Any]) -> str:
+    return json.dumps({"version": NOTE_VERSION} | note, indent=2)
+
+
 def base_of(folder: Path, note: dict[str, Any]) -> str:
     """A hub id or a folder. One that starts with ./ lies inside the model's own."""
     base = note.get("base", PAPER_BASE)
@@ -95,29 +97,5 @@ def save_control(
         partials[0].write_bytes(safetensors.torch.save(tensors, {"format": "pt"}))
         with partials[1].open("wb") as file:
             torch.save(control.embeddings.state_dict(prefix="prompt_embeds."), file)
-        partials[2].write_text(json.dumps({"version": NOTE_VERSION} | note, indent=2))
+        partials[2].write_text(note_text(note))
         partials[3].write_text(json.dumps(config, indent=2))
-
-
-def save_base(parts: dict[str, Any], folder: Path, runs: list[dict[str, Any]]) -> None:
-    """In diffusers' layout, in half precision."""
-    for name, part in parts.items():
-        saved: Any = copy.deepcopy(part).half() if isinstance(part, torch.nn.Module) else part
-        # diffusers notes where it read a part from, which would publish the trainer's paths.
-        if "_name_or_path" in getattr(saved, "_internal_dict", ()):
-            saved.register_to_config(_name_or_path="")
-        saved.save_pretrained(folder / name)
-    with atomic_path(folder / NOTE) as partial:
-        partial.write_text(json.dumps({"version": NOTE_VERSION, "runs": runs}, indent=2))
-
-
-def pretrained(kind: Any, source: str, **options: Any) -> Any:
-    """A diffusers or transformers object, from the hub or a folder."""
-    try:
-        return kind.from_pretrained(source, **options)
-    except Exception as error:  # the hub lets its transport's own errors through
-        part, cause = options.get("subfolder", "model"), str(error).partition("\n")[0]
-        raise UnshadeError(
-            f"{source}: its {part} is neither in such a folder nor to be had from huggingface.co "
-            f"({cause})"
-        ) from error

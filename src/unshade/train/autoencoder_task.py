@@ -8,7 +8,7 @@ from diffusers import AutoencoderKL
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from unshade.models.released import save_base
+from unshade.models.diffusers_layout import save_base
 from unshade.train.latents import encoded, every_picture, pictures_of, seeded_noise, seeds_of
 from unshade.train.losses import gradient_loss, masked_mean
 from unshade.train.optimisers import muon_and_adam

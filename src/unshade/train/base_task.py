@@ -13,8 +13,9 @@ from torch.optim import Optimizer
 from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
 from unshade.core.errors import UnshadeError
+from unshade.models.diffusers_layout import pretrained_network, save_base
 from unshade.models.diffusion import SCHEDULE_RULES, denoise
-from unshade.models.released import pretrained, read_note, save_base
+from unshade.models.released import read_note
 from unshade.nets.control import PROMPTS
 from unshade.train.latents import (
     KINDS,
@@ -90,7 +91,7 @@ class BaseTask:
             raise UnshadeError("name the run of small-autoencoder with --init")
         self.settings, self.runs = settings, read_note(settings.init).get("runs", [])
         self.autocast = Accelerator().autocast  # in the precision that the loop settled
-        self.vae = pretrained(AutoencoderKL, str(settings.init), subfolder="vae")
+        self.vae = pretrained_network(AutoencoderKL, str(settings.init), "vae")
         self.scheduler = DDIMScheduler(
             beta_end=LAST_BETA, rescale_betas_zero_snr=True, **SCHEDULE_RULES
         )

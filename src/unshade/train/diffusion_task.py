@@ -1,7 +1,6 @@
 """Training IntrinsicDiffusion's joint ControlNet on a frozen base, by Eq. 7."""
 
 import os
-import shutil
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,17 +14,10 @@ from transformers import CLIPTextModel, CLIPTokenizer
 
 from unshade.core.errors import UnshadeError
 from unshade.datasets.sample import LAYERS
+from unshade.models.diffusers_layout import copy_base, pretrained, pretrained_network
 from unshade.models.diffusion import schedule
 from unshade.models.options import PAPER_BASE, RELEASED_CONFIG
-from unshade.models.released import (
-    BASE_PARTS,
-    NOTE,
-    base_of,
-    fetch_prior,
-    load_control,
-    pretrained,
-    save_control,
-)
+from unshade.models.released import base_of, fetch_prior, load_control, save_control
 from unshade.nets.control import PROMPTS, JointControl, velocity
 from unshade.train.latents import (
     SHRINK,
@@ -59,7 +51,7 @@ class DiffusionTask:
         self.scheduler = schedule(base, settings.zero_snr)
         # The base stays outside `network`, and so out of checkpoints and the moving average.
         self.unet, self.vae = (
-            pretrained(kind, base, subfolder=part).requires_grad_(False)
+            pretrained_network(kind, base, part).requires_grad_(False)
             for kind, part in ((UNet2DConditionModel, "unet"), (AutoencoderKL, "vae"))
         )
         if 2 ** (len(self.vae.config.block_out_channels) - 1) != SHRINK:
@@ -106,7 +98,7 @@ class DiffusionTask:
         assert isinstance(network, JointControl)
         base, small = self.base, self.settings.small
         if small and os.path.isdir(base):
-            _copy_base(Path(base), folder / "base")
+            copy_base(Path(base), folder / "base")
             base = "./base"
         elif os.path.isdir(base):
             base = os.path.abspath(base)
@@ -131,18 +123,12 @@ class DiffusionTask:
             return velocity(self.unet, noisy, time, self.control.text(prompts), residuals).float()
 
 
-def _copy_base(source: Path, target: Path) -> None:
-    if source.resolve() != target.resolve():
-        for part in BASE_PARTS:
-            shutil.copytree(source / part, target / part, dirs_exist_ok=True)
-        if (source / NOTE).exists():
-            shutil.copy(source / NOTE, target)
-
-
 @torch.no_grad()
 def _embeddings(base: str, prompts: list[str]) -> dict[str, Tensor]:
     tokenizer = pretrained(CLIPTokenizer, base, subfolder="tokenizer")
-    encoder = pretrained(CLIPTextModel, base, subfolder="text_encoder", dtype=torch.float32)
+    encoder = pretrained_network(CLIPTextModel, base, "text_encoder", dtype=torch.float32)
+    if len(tokenizer) != encoder.config.vocab_size:  # without its files, it loads as an empty one
+        raise UnshadeError(f"{base}: its tokenizer is missing, or not that of its text encoder")
     ids = tokenizer(prompts, padding="max_length", return_tensors="pt").input_ids
     states = encoder(ids).last_hidden_state
     return {prompt: state[None].clone() for prompt, state in zip(prompts, states, strict=True)}
