@@ -68,13 +68,15 @@ def test_steps_on_one_batch_lower_its_loss_and_reach_the_encoder(settings):
     assert all(parameter.grad is None for parameter in task.unet.parameters())
 
 
-def test_an_ablation_becomes_a_model(settings, tmp_path, pixels):
-    ablations = {"encoder": "original", "schedule": "plain", "layers": ("albedo", "shading")}
+def test_an_ablation_becomes_a_model_and_can_go_on(settings, tmp_path, pixels):
+    ablations = {"encoder": "original", "schedule": "plain", "layers": ("shading", "albedo")}
     train(tmp_path, replace(settings, **ablations))
-    model = unshade.load_model(tmp_path, steps=1, samples=1, resolution=64)
+    model = unshade.load_model(tmp_path, preset="fast", resolution=64, precision="fp32")
     assert model.scheduler.alphas_cumprod[-1] > 0
     assert list(model.draw(np.ones((64, 64, 3), np.float32))) == ["albedo", "shading"]
     assert np.isfinite(unshade.decompose(pixels, model).normals).all()
+    later = DiffusionTask(replace(settings, init=tmp_path, **ablations))
+    torch.testing.assert_close(later.control.state_dict(), model.control.state_dict())
 
 
 @pytest.mark.parametrize("part", ["unet", "vae", "text_encoder"])

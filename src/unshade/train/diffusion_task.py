@@ -64,8 +64,8 @@ class DiffusionTask:
             settings.stochastic_depth,
         )
         if earlier:
-            theirs = earlier.kind, list(earlier.embeddings), note.get("zero_snr", True)
-            if theirs != (settings.encoder, prompts, settings.zero_snr):
+            theirs = earlier.kind, set(earlier.embeddings), note.get("zero_snr", True)
+            if theirs != (settings.encoder, set(prompts), settings.zero_snr):
                 raise UnshadeError(f"{init}: has another encoder or schedule, or other layers")
             self.control.load_state_dict(earlier.state_dict())
         else:
