@@ -23,15 +23,20 @@ class Kind(NamedTuple):
     adapter: str  # by name, because most need torch
     extra: str
     options: set[str]  # that it takes
+    folder: Path | None = None  # of its weights, if they are packaged
 
 
 SAMPLING = {option.name for option in fields(ModelOptions)} - {"gray_shading"}
+NIID_OPTIONS = {"resolution", "device", "precision", "gray_shading"}
 KINDS = {
-    "joint": Kind("joint:JointModel", "", set()),
-    "niid": Kind("niid:NiidModel", "niid", {"resolution", "device", "precision", "gray_shading"}),
+    "joint": Kind("joint:JointModel", "", set(), PACKAGED),
+    "niid": Kind("niid:NiidModel", "niid", NIID_OPTIONS, PACKAGED),
     "diffusion": Kind("diffusion:DiffusionModel", "diffusion", SAMPLING),
     "diffusion-small": Kind(
-        "diffusion:DiffusionModel", "diffusion", SAMPLING - {"weights", "base"}
+        "diffusion:DiffusionModel",
+        "diffusion",
+        SAMPLING - {"weights", "base"},
+        PACKAGED / "diffusion-small",
     ),
     "marigold": Kind("marigold:MarigoldModel", "diffusion", SAMPLING - {"base"}),
 }
@@ -46,15 +51,12 @@ class Choice(NamedTuple):
 
     def load(self) -> Model:
         if isinstance(self.name, str) and self.name in KINDS:
-            small = self.name == "diffusion-small"
-            return _loaded(
-                self.name, self.options, self.name, (PACKAGED / self.name, 0) if small else None
-            )
+            return _loaded(self.name, self.options, self.name, KINDS[self.name].folder)
         folder = Path(self.name).resolve()
         for kind, file in MARKS.items():
             if (folder / file).is_file():
-                made = folder, (folder / file).stat().st_mtime_ns  # a new export misses the cache
-                return _loaded(kind, self.options, folder.name, made)
+                exported = (folder / file).stat().st_mtime_ns
+                return _loaded(kind, self.options, folder.name, folder, exported)
         raise UnshadeError(
             f"{os.fspath(self.name)}: not a model; give {', '.join(KINDS)}, "
             "or the folder of a finished `unshade train` run"
@@ -82,17 +84,23 @@ def load_model(name: str | os.PathLike[str] = "joint", **options: Any) -> Model:
 
 
 @lru_cache(maxsize=2)
-def _loaded(kind: str, options: ModelOptions, name: str, made: tuple[Path, int] | None) -> Model:
+def _loaded(
+    kind: str,
+    options: ModelOptions,
+    name: str,
+    folder: Path | None,
+    exported: int = 0,  # so that a new export misses the cache
+) -> Model:
     for key, value in vars(options).items():
         if value != getattr(ModelOptions, key) and key not in KINDS[kind].options:
             takers = [other for other in KINDS if key in KINDS[other].options]
             raise UnshadeError(f"{key} is an option of {', '.join(takers)}, not of {name}")
-    if kind == "joint":
-        return JointModel(made[0] / ONNX_NAME, name) if made else JointModel()
-    if made and options.weights:
+    if folder and kind == "joint":
+        return JointModel(folder / ONNX_NAME, name)
+    if folder and options.weights:
         raise UnshadeError(f"{name} is a folder of weights already; leave out weights")
     try:
         adapter = resolve_name(f"unshade.models.{KINDS[kind].adapter}")
     except ModuleNotFoundError as error:
         raise needs_extra(f"the model {name}", error.name, KINDS[kind].extra) from error
-    return adapter(replace(options, weights=str(made[0])) if made else options, name)
+    return adapter(replace(options, weights=str(folder)) if folder else options, name)
