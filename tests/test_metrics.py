@@ -19,9 +19,9 @@ from unshade.metrics.scale_invariant import (
 @pytest.mark.parametrize(
     ("seed", "size", "hole", "expected"),
     [
-        (0, (40, 60), False, (1.47748732, 0.01310177, 0.01304845, 0.04925964, 0.04511299)),
-        (0, (40, 60), True, (1.47917988, 0.01299554, 0.01188114, 0.04324343, 0.04004768)),
-        (1, (33, 47), False, (1.47937847, 0.01314055, 0.01292386, 0.05054604, 0.04635337)),
+        (0, (40, 60), False, (1.47748732, 0.01310177, 0.01304845, 0.04925964)),
+        (0, (40, 60), True, (1.47917988, 0.01299554, 0.01188114, 0.04324343)),
+        (1, (33, 47), False, (1.47937847, 0.01314055, 0.01292386, 0.05054604)),
     ],
 )
 def test_mse_lmse_and_dssim_known_answers(seed, size, hole, expected):
@@ -30,9 +30,7 @@ def test_mse_lmse_and_dssim_known_answers(seed, size, hole, expected):
     predicted, mask = 0.5 * truth + 0.2 * r.rand(3, *size).transpose(1, 2, 0), np.ones_like(truth)
     mask[:16, :20] = not hole
     scores = [measure(predicted, truth, mask) for measure in (best_gain, mse, lmse, dssim)]
-    assert (*scores, dssim(predicted, truth, mask, search=True)) == pytest.approx(
-        expected, abs=1e-7
-    )
+    assert scores == pytest.approx(expected, abs=1e-7)
 
 
 def test_reconstruction_known_answers():

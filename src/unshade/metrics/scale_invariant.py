@@ -35,23 +35,10 @@ def best_gain(predicted: Array, truth: Array, mask: Array) -> float:
     return float(shared / energy) if energy > SMALLEST_ENERGY else 0
 
 
-def dssim(predicted: Array, truth: Array, mask: Array, search: bool = False) -> float:
-    """Structural dissimilarity at `mse`'s gain, or with `search` at the best one near it.
-
-    Masked pixels are zero in both, and count.
-    """
+def dssim(predicted: Array, truth: Array, mask: Array) -> float:
+    """Structural dissimilarity at `mse`'s gain. Masked pixels are zero in both, and count."""
     x, y = (np.multiply(mask, image, dtype=np.float64) for image in (predicted, truth))
-    gain = best_gain(predicted, truth, mask)
-    least = _dissimilarity(gain * x, y)
-    for step in (
-        (sign * 2.0**-power for power in range(2, 11) for sign in (-1, 1)) if search else ()
-    ):
-        while 0 < gain + step < 5 and (score := _dissimilarity((gain + step) * x, y)) < least:
-            gain, least = gain + step, score
-    return least
-
-
-def _dissimilarity(x: Array, y: Array) -> float:
+    x *= best_gain(predicted, truth, mask)
     mean_x, mean_y, xx, yy, xy = (
         cv2.GaussianBlur(values, (11, 11), 1.5)[5:-5, 5:-5]
         for values in (x, y, x * x, y * y, x * y)
