@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
+from torch.overrides import TorchFunctionMode
+
+from unshade.models.hardware import has_bfloat16
 
 NOT_HIDDEN = ("head", "conv_out", "_embedding.weight")  # outputs and tables
 
@@ -23,10 +27,21 @@ class KernelMuon(torch.optim.Muon):
                 weight.register_post_accumulate_grad_hook(partial(_share_gradient, matrix))
         super().__init__(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
 
+    def step(self, closure: Any = None) -> Any:
+        """It works in bfloat16. Where that is emulated, it takes longer than the network."""
+        native = has_bfloat16(self.param_groups[0]["params"][0].device)
+        with nullcontext() if native else _StayInFloat32():
+            return super().step(closure)
+
     def zero_grad(self, set_to_none: bool = True) -> None:
         super().zero_grad(set_to_none)
         for kernel in self.kernels:
             kernel.grad = None
+
+
+class _StayInFloat32(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (Tensor.clone if func is Tensor.bfloat16 else func)(*args, **kwargs or {})
 
 
 def _share_gradient(matrix: Tensor, kernel: Tensor) -> None:
