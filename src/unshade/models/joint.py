@@ -3,16 +3,15 @@
 import hashlib
 import json
 import math
-import os
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError, check_version
 from unshade.models.base import Prediction
 from unshade.models.options import PACKAGED
+from unshade.models.providers import open_session, providers
 
 ONNX_VERSION = 1
 ONNX_NAME = "joint.onnx"
@@ -20,24 +19,20 @@ WORKING_PIXELS = 512 * 384  # what new exports ask to be run at
 
 
 class JointModel:
-    def __init__(self, path: Path = PACKAGED / ONNX_NAME, name: str = "joint") -> None:
+    def __init__(
+        self, path: Path = PACKAGED / ONNX_NAME, name: str = "joint", device: str = "auto"
+    ) -> None:
         self.path, self.name, self._checksum = path, name, ""
-        options = onnxruntime.SessionOptions()
-        # Schedulers such as Ray state a process's share of the cores here. Zero takes them all.
-        share = os.environ.get("OMP_NUM_THREADS", "")
-        options.intra_op_num_threads = int(share) if share.isdecimal() else 0
-        # Spinning threads would take the cores from the enlargement that follows.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.log_severity_level = 4
+        chosen = providers(device)
         try:
-            self.session = onnxruntime.InferenceSession(
-                path, options, providers=["CPUExecutionProvider"]
-            )
+            self.session = open_session(path, chosen)
             self.description = json.loads(
                 self.session.get_modelmeta().custom_metadata_map["unshade"]
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise UnshadeError(f"{path}: not a whole model written by `unshade train`") from error
+        if device != "auto" and self.session.get_providers()[0] != chosen[0][0]:
+            raise UnshadeError(f"device: ONNX Runtime could not start {device}")
         check_version(path, self.description["version"], ONNX_VERSION)
 
     def checksum(self) -> str:

@@ -1,4 +1,4 @@
-"""What a user can ask of the models that run on torch. Importing this does not load torch."""
+"""What a user can ask of a model. Importing this does not load torch."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ LIMITS = {"steps": (1, 1000), "samples": (1, 64), "resolution": (64, 2048), "see
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """For every model but joint."""
+    """The default model takes only the device."""
 
     weights: str | None = None
     """The model's folder. For diffusion it is the authors' trained_models."""
@@ -35,7 +35,7 @@ class ModelOptions:
     resolution: int | None = None
     """The longer side that the model sees: 768, or 512 for diffusion-small."""
     device: str = "auto"
-    """A torch device, such as cpu or cuda:1."""
+    """Such as cpu or cuda:1. auto takes a GPU if torch, or for joint ONNX Runtime, has one."""
     precision: Precision = "auto"
     """auto takes bf16 where the hardware has it, and fp32 elsewhere."""
     layers: tuple[Layer, ...] = ("albedo", "shading", "normals")
