@@ -3,12 +3,15 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 import unshade
 from unshade import edit
 from unshade.core.colour import linear_to_srgb, quantise
 from unshade.io.photo import read_photo
+from unshade.sequence.stacks import stacks
 
 QUAD = np.array([(0.35, 0.3), (0.6, 0.3), (0.6, 0.6), (0.35, 0.6)])
 GREY = np.full((8, 8, 3), 0.6)
@@ -107,3 +110,26 @@ def test_a_clip_of_one_picture_is_edited_as_the_still_is(room, tmp_path):
     _, frames = edited(write(tmp_path, [room, room]), *steps)
     still = unshade.render(unshade.decompose(tmp_path / "0.png"), unshade.Recipe(steps=steps))
     assert np.abs(frames[1] - still.linear.clip(0, 1)).mean() < 0.004
+
+
+@given(st.integers(1, 400), st.integers(0, 5), st.sets(st.integers(0, 400)))
+def test_every_readable_frame_is_in_one_stack(count, start, unreadable):
+    span = range(start, start + count)
+    readable = [index for index in span if index not in unreadable]
+    found = list(stacks(((index, np.array([index])) for index in readable), span))
+    assert [index for stack in found for index in stack.frames] == readable
+    assert len(found) <= 24
+    assert all(stack.frames[0] <= stack.picture[0] <= stack.frames[-1] for stack in found)
+
+
+def test_a_long_clips_albedo_comes_from_all_its_frames(room, tmp_path):
+    """Something stands in the way in every third frame, and all of them are noisy."""
+    small = cv2.resize(room, (128, 96), interpolation=cv2.INTER_AREA)
+    frames = small * np.random.default_rng(0).normal(1, 0.1, (27, *small.shape))
+    frames[1::3, 20:70, 40:70] = [0.02, 0.05, 0.5]
+    clip = unshade.Clip(write(tmp_path, frames), camera="fixed")
+    clean = unshade.decompose(linear_to_srgb(small)).albedo
+    error = np.abs(next(clip.decompose()).albedo - clean)
+    alone = np.abs(unshade.decompose(tmp_path / "0.png").albedo - clean)
+    assert error.mean() < 0.7 * alone.mean()
+    assert error[20:70, 40:70].mean() < alone[20:70, 40:70].mean()

@@ -69,15 +69,15 @@ def decompose_photo(source: Photo, model: Model) -> Decomposition:
     return complete(source, estimate(source, model))
 
 
-def estimate(source: Photo, model: Model) -> Estimate:
-    height, width = source.linear.shape[:2]
+def estimate(source: Photo, model: Model, working_size: tuple[int, int] | None = None) -> Estimate:
+    """Give `working_size` for a source that was shrunk already: its shape is no longer exact."""
+    working_size = working_size or model.working_size(*source.linear.shape[:2])
     white = white_level(source)
-    working_height, working_width = model.working_size(height, width)
     # A small photo is enlarged for the model, and the layers shrink back before anything else.
-    small_size = min(height, working_height), min(width, working_width)
-    small_photo = shrink(source, small_size, white)
+    small_photo = shrink(source, working_size, white)
+    small_size = small_photo.shape[:2]
 
-    predicted = model.predict(resize(small_photo / white, working_height, working_width).clip(0, 1))
+    predicted = model.predict(resize(small_photo / white, *working_size).clip(0, 1))
     if not all(np.isfinite(layer).all() for layer in predicted[:3]):
         raise UnshadeError(f"the model {model.name} gave values that are not finite")
     predicted = Prediction(*(resize(x, *small_size) for x in predicted if x is not None))
@@ -125,7 +125,8 @@ def _visible(photo: Photo, white: float) -> Array:
 
 
 def shrink(photo: Photo, size: tuple[int, int], white: float = 1) -> Array:
-    """A small copy, on a grey backdrop if the photo has alpha."""
+    """A copy of at most that size, on a grey backdrop if the photo has alpha."""
+    size = min(size[0], photo.linear.shape[0]), min(size[1], photo.linear.shape[1])
     if photo.alpha is None:
         return resize(photo.linear, *size)
     # A half-transparent surface is still lit as a whole one; only faint fringes fade out.

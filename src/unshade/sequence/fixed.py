@@ -1,7 +1,8 @@
-"""A fixed camera: one albedo and one set of normals from many frames, and a shading for each."""
+"""A fixed camera: one albedo and one set of normals from all frames, and a shading for each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -15,9 +16,11 @@ from unshade.core.geometry import normalise
 from unshade.core.resample import enlarged_rows, resize
 from unshade.io.photo import Photo
 from unshade.models.base import Model
-from unshade.pipeline import Estimate, complete, estimate
+from unshade.pipeline import Estimate, complete, estimate, shrink, white_level
 from unshade.sequence.passers import edge_strength, in_front, oddness
+from unshade.sequence.stacks import stacks
 
+Reader: TypeAlias = Callable[[Collection[int]], Iterator[tuple[int, Photo]]]  # skips bad frames
 DARK = 0.02  # in albedo this low, a quotient is mostly noise
 AGREEMENT = 0.15  # in log albedo: frames further than this from the rest count for less
 # Powers of that distance's weight, round by round: first towards the median, then past outliers.
@@ -25,31 +28,41 @@ STRICTNESS = (0.5, 0.5, 0.5, 1, 1)
 
 
 class FixedCamera:
-    def __init__(self, samples: Callable[[], Iterator[tuple[int, Photo]]], model: Model) -> None:
-        """`samples` reads frames from all over the clip. It is called twice."""
-        self.model = model
-        self.estimates = {index: estimate(photo, model) for index, photo in samples()}
-        self.log_albedo, weights = _consensus(list(self.estimates.values()))
-        pairs = zip(self.estimates.values(), weights, strict=True)
+    def __init__(self, read: Reader, span: range, opening: Photo, model: Model) -> None:
+        self.model, size = model, model.working_size(*opening.linear.shape[:2])
+        shrunk = ((index, shrink(photo, size, white_level(photo))) for index, photo in read(span))
+        stacked: dict[int, Estimate] = {}  # by the middle frame of each stack
+        self.estimates: dict[int, Estimate] = {}  # of the frames that are a stack by themselves
+        for picture, frames in stacks(shrunk, span):
+            middle = frames[len(frames) // 2]
+            stacked[middle] = estimate(Photo(picture, origin=opening.origin), model, size)
+            if len(frames) == 1:
+                self.estimates[middle] = stacked[middle]
+        self.log_albedo, weights = _consensus(list(stacked.values()))
+        pairs = zip(stacked.values(), weights, strict=True)
         self.small_normals = normalise(np.asarray(sum(e.normals * w[..., None] for e, w in pairs)))
         self.small_albedo = (np.exp(self.log_albedo) - DARK).clip(1e-4, 1)
-        edges = np.array([_edges(frame) for frame in self.estimates.values()])
-        self.usual_edges = (edges * weights).sum(axis=0)
 
-        # Each frame lends its fine detail where it is well lit and nothing stands in the way.
-        for turn, ((index, photo), weight) in enumerate(zip(samples(), weights, strict=True)):
-            own = self.estimates[index]
-            shading = own.shading * own.albedo / self.small_albedo
-            shared = own._replace(
-                albedo=self.small_albedo, shading=shading, normals=self.small_normals
-            )
-            layers = complete(photo, shared)
-            if not turn:
-                self.albedo, self.normals = (np.zeros_like(layers.albedo) for _ in range(2))
-            share = resize(weight, *layers.albedo.shape[:2])[..., None]
+        # Middle frames lend their fine detail where they are well lit and nothing is in the way.
+        self.albedo, self.normals = (np.zeros_like(opening.linear) for _ in range(2))
+        self.usual_edges = np.zeros_like(weights[0])
+        for (index, photo), weight in zip(read(stacked), weights, strict=True):
+            own = self._as_shared(stacked[index], shrink(photo, size, stacked[index].white))
+            weight *= _agreement(_log_photo(own) - _log_photo(stacked[index]))  # noqa: PLW2901
+            layers, share = complete(photo, own), resize(weight, *photo.linear.shape[:2])[..., None]
             self.albedo += share * layers.albedo
             self.normals += share * layers.normals
-        self.albedo, self.normals = self.albedo.clip(0, 1), normalise(self.normals)
+            self.usual_edges += weight * _edges(own)
+        total = weights.sum(axis=0)
+        self.albedo = (self.albedo / resize(total, *self.albedo.shape[:2])[..., None]).clip(0, 1)
+        self.normals, self.usual_edges = normalise(self.normals), self.usual_edges / total
+
+    def _as_shared(self, stack: Estimate, photo: Array) -> Estimate:
+        """The shared layers, with the shading that gives one of the stack's frames."""
+        toe = DARK * stack.white
+        light = (photo.clip(0) + toe) / (stack.photo.clip(0) + toe)
+        shading = light * stack.shading * stack.albedo / self.small_albedo
+        return Estimate(photo, self.small_albedo, shading, self.small_normals, stack.white, None)
 
     def split(self, index: int, photo: Photo) -> tuple[Decomposition, Array | None]:
         """The frame's layers, and the cover [h, w] of whatever is passing through it."""
@@ -79,6 +92,14 @@ class FixedCamera:
 
         for_each_band(height, width, fill)
         return replace(own, albedo=albedo, shading=shading, normals=normals), cover
+
+
+def _log_photo(small: Estimate) -> Array:
+    return np.log(small.photo.clip(0) / small.white + DARK)
+
+
+def _agreement(change: Array) -> Array:  # [h, w, 3] in logs -> [h, w]
+    return 1 / (1 + blur(cv2.transform(change**2, np.full((1, 3), 1 / 3)), 1.5) / AGREEMENT**2)
 
 
 def _edges(small: Estimate) -> Array:
@@ -112,7 +133,6 @@ def _consensus(frames: Sequence[Estimate]) -> tuple[Array, Array]:
         shared = mean(weights)
         for log, trust, weight in zip(logs, trusts, weights, strict=True):
             log -= _typical(log - shared, trust)  # noqa: PLW2901
-            distance = blur(cv2.transform((log - shared) ** 2, np.full((1, 3), 1 / 3)), 1.5)
-            weight[...] = trust / (1 + distance / AGREEMENT**2) ** power
+            weight[...] = trust * _agreement(log - shared) ** power
         weights /= weights.sum(axis=0)
     return mean(weights), weights

@@ -20,7 +20,7 @@ from unshade.sequence.moving import MovingCamera
 
 CameraKind: TypeAlias = Literal["auto", "fixed", "moving", "separate"]
 Notify: TypeAlias = Callable[[str], object]
-SAMPLES = 24  # frames that decide the kind of camera, and a fixed one's albedo
+SAMPLES = 24  # frames that decide the kind of camera, and the white
 
 
 class Moment(NamedTuple):
@@ -110,10 +110,14 @@ class Shot:
 
     @cached_property
     def _fixed(self) -> FixedCamera:
-        return FixedCamera(self._samples, self.model)
+        start, opening = self.opening
+        return FixedCamera(self._usable, range(start, len(self.clip.frames)), opening, self.model)
 
     def _samples(self) -> Iterator[tuple[int, Photo]]:
         spread = np.linspace(self.opening[0], len(self.clip.frames) - 1, SAMPLES)
-        for index, photo in self.clip.read(set(spread.round().astype(int).tolist())):
+        return self._usable(set(spread.round().astype(int).tolist()))
+
+    def _usable(self, indices: Collection[int]) -> Iterator[tuple[int, Photo]]:
+        for index, photo in self.clip.read(indices):
             if isinstance(photo, Photo) and self.fits(photo):
                 yield index, photo
