@@ -8,7 +8,8 @@ from unshade.core.geometry import normalise
 from unshade.edit.perspective import Camera
 from unshade.io.photo import Photo
 from unshade.sequence import paths
-from unshade.sequence.tracking import mapped, view_of
+from unshade.sequence.aligning import view_of
+from unshade.sequence.warps import mapped
 
 SIZE, FOCAL, FRAMES = np.array([256, 192]), 220, 25
 # The axis that each wall is square to, and where: x right, y down, z away.

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.sequence.tracking import OUTLIER
+from unshade.sequence.aligning import OUTLIER
 
 FEWEST = 20  # corners
 FEWEST_APART = 8  # off the plane that most lie on; with fewer there is no parallax to go by

@@ -20,8 +20,9 @@ from unshade.edit.stage import camera_of
 from unshade.edit.steps import LightStep
 from unshade.edit.surfaces import LaidTexture, planes_for
 from unshade.io.photo import Photo
+from unshade.sequence.aligning import view_of
 from unshade.sequence.paths import Surface, paths
-from unshade.sequence.tracking import in_pixels, view_of
+from unshade.sequence.warps import in_pixels
 
 Points = tuple[tuple[float, float], ...]
 COPLANAR = math.cos(math.radians(20))

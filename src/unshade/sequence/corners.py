@@ -6,7 +6,7 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.filters import slopes
 from unshade.sequence.flow import as_bytes
-from unshade.sequence.tracking import sampled
+from unshade.sequence.warps import sampled
 
 MOST, RADIUS, ROUNDS = 800, 5, 3
 ALIKE = 0.9  # the correlation below which a patch is hidden, or never was one surface

@@ -18,10 +18,12 @@ from unshade.core.geometry import normalise
 from unshade.core.resample import resize
 from unshade.edit.perspective import Camera
 from unshade.sequence import flow
+from unshade.sequence.aligning import fine
 from unshade.sequence.camera_solve import Pose, solve_camera
 from unshade.sequence.corners import Corners
 from unshade.sequence.plane_fit import Marks, fit_plane, homography
-from unshade.sequence.tracking import Tracker, fine, in_fractions, in_pixels
+from unshade.sequence.tracking import Tracker
+from unshade.sequence.warps import in_fractions, in_pixels
 
 LEG, ENOUGH = 120, 30  # a leg ends after so many frames, or with so few corners left
 KEPT_EVERY = 8  # so many frames, a view is kept to place surfaces in

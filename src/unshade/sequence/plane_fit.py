@@ -10,8 +10,9 @@ import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.filters import slopes
+from unshade.sequence.aligning import improved, strongest
 from unshade.sequence.camera_solve import Pose
-from unshade.sequence.tracking import FAINT, OUTLIER, mapped, sampled, strongest
+from unshade.sequence.warps import mapped, sampled
 
 MARKS, ROUNDS = 2000, 3
 PLAIN = 0.25  # detail fainter than this, out of 1, is mostly noise or the glow of an edge
@@ -56,26 +57,16 @@ def fit_plane(
     rays = np.column_stack([marks.points, np.ones(len(marks.points))]) @ np.linalg.inv(lens).T
     layers, sideways = np.dstack([view, *slopes(view)]), np.eye(3) - np.outer(normal, normal)
     turned, shift = rays @ (lens @ pose.turn).T, lens @ pose.shift
+    stiffness = (KNOWN_TILT if known else TILT) * len(rays) * sideways
 
     def refined(plane: Array) -> Array:
-        prior = (KNOWN_TILT if known else TILT) * len(rays) * sideways / (
-            plane @ plane
-        ) + 1e-9 * np.eye(3)
+        prior = stiffness / (plane @ plane) + 1e-9 * np.eye(3)
         for _ in range(ROUNDS):
             seen = turned + np.outer(rays @ plane, shift)
             depth = np.maximum(seen[:, 2:], 1e-3)
             at = seen[:, :2] / depth
-            values, *slope = sampled(layers, at).T
-            steepness = np.hypot(*slope) + FAINT
-            along = ((shift[:2] - at * shift[2]) / depth * np.transpose(slope)).sum(axis=1)
-            jacobian, error = (
-                rays * (along / steepness)[:, None],
-                (marks.values - values) / steepness,
-            )
-            weighted = jacobian.T / (1 + (error / OUTLIER) ** 2) ** 2
-            plane = plane + np.linalg.solve(
-                weighted @ jacobian + prior, weighted @ error - prior @ plane
-            )
+            moves = ((shift[:2] - at * shift[2]) / depth).T[..., None] * rays
+            plane = improved(plane, prior, marks.values, sampled(layers, at), moves)
         return plane
 
     middle = np.median(turned[:, :2] / turned[:, 2:], axis=0)

@@ -8,24 +8,15 @@ import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.core.filters import blur, slopes
-from unshade.core.resample import resize, size_within
-from unshade.io.photo import Photo
-from unshade.pipeline import shrink
-from unshade.sequence import flow
+from unshade.core.filters import slopes
+from unshade.core.resample import resize
+from unshade.sequence.aligning import fine, improved, strongest
+from unshade.sequence.warps import mapped, sampled
 
-PIXELS = 960 * 540
 SAMPLES = 6000
 ROUNDS = 8
-OUTLIER = 0.7  # pixels
 STIFFNESS = 0.002  # how firmly the flow's guess holds in directions that the surface leaves open
-FAINT, STRONG = 0.003, 0.03  # slopes of log brightness, per pixel
 NEW_KEY_VISIBLE, NEW_KEY_ZOOM = 0.5, 1.35
-
-
-def view_of(photo: Photo) -> Array:
-    """What a tracker takes of a frame."""
-    return blur(flow.detail(shrink(photo, size_within(photo.linear.shape, PIXELS))), 0.8)
 
 
 class Tracker:
@@ -95,7 +86,7 @@ class Tracker:
         return cv2.findHomography(points, moved, cv2.LMEDS)[0]
 
     def _aligned(self, guess: Array, view: Array) -> tuple[Array, float]:
-        """Gauss-Newton with robust weights. Also returns the correlation with the key frame."""
+        """Also returns the correlation with the key frame."""
         layers, width = np.dstack([view, *slopes(view)]), view.shape[1]
         change = np.zeros(8)
         x, y = mapped(guess, self.points).T
@@ -103,62 +94,14 @@ class Tracker:
         across = np.column_stack([x, y, one, zero, zero, zero, -x * x, -x * y]) * width
         down = np.column_stack([zero, zero, zero, x, y, one, -x * y, -y * y]) * width
         prior = STIFFNESS * (across.T @ across + down.T @ down) + 1e-6 * np.eye(8)
+        moves = np.array([across, down])
         for _ in range(ROUNDS):
             now = mapped(_homography(change) @ guess, self.points)
-            values, along_x, along_y = self._sample(layers, now).T
-            steepness = np.hypot(along_x, along_y) + FAINT
-            error = (self.values - values) / steepness  # about so many pixels
-            weights = self._inside(now) / (1 + (error / OUTLIER) ** 2) ** 2
-            jacobian = (along_x / steepness)[:, None] * across + (along_y / steepness)[
-                :, None
-            ] * down
-            weighted = jacobian.T * weights
-            change += np.linalg.solve(
-                weighted @ jacobian + prior, weighted @ error - prior @ change
-            )
-        a, b = (np.tanh(10 * v[self._inside(now)]) for v in (self.values, values))
+            found = self._sample(layers, now)
+            change = improved(change, prior, self.values, found, moves, self._inside(now))
+        a, b = (np.tanh(10 * v[self._inside(now)]) for v in (self.values, found[:, 0]))
         return _homography(change) @ guess, float(a @ b / (np.sqrt((a @ a) * (b @ b)) + 1e-9))
-
-
-def strongest(view: Array, weights: Array, count: int) -> tuple[Array, ...]:
-    """Rows and columns. By chance too, so that faint texture counts beside a few strong edges."""
-    strength = np.minimum(np.hypot(*slopes(view)), STRONG)
-    keys = strength * weights * np.random.default_rng(0).random(view.shape)
-    best = np.argsort(-keys.ravel())[: min(count, np.count_nonzero(weights))]
-    return np.unravel_index(best, view.shape)
-
-
-def sampled(image: Array, places: Array) -> Array:  # x and y [..., 2] -> [...] or [..., C]
-    at = np.ascontiguousarray(places, np.float32)
-    values = cv2.remap(
-        image,
-        at if at.ndim == 3 else at[None],
-        None,
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return values if at.ndim == 3 else values[0]
-
-
-def in_pixels(motion: Array, size: tuple[int, ...]) -> Array:
-    """A homography between fractions of the picture, as one between its pixels."""
-    to_pixels = np.array([[size[1], 0, -0.5], [0, size[0], -0.5], [0, 0, 1]])
-    return to_pixels @ motion @ np.linalg.inv(to_pixels)
-
-
-def in_fractions(motion: Array, size: tuple[int, ...]) -> Array:
-    to_fractions = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]) / [[size[1]], [size[0]], [1]]
-    return to_fractions @ motion @ np.linalg.inv(to_fractions)
-
-
-def fine(view: Array) -> Array:
-    """Broad detail would carry the glow of whatever stands in front onto the surface."""
-    return view - blur(view, 2)
 
 
 def _homography(change: Array) -> Array:
     return np.eye(3) + np.append(change, 0).reshape(3, 3)
-
-
-def mapped(homography: Array, points: Array) -> Array:  # [N, 2]
-    return cv2.perspectiveTransform(points[None].astype(np.float64), homography)[0]
