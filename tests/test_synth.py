@@ -164,6 +164,17 @@ def test_sampling_a_window_changes_the_noise_but_not_the_light(stage, render):
     assert sampled == pytest.approx(by_chance, rel=0.05)
 
 
+def test_one_kernel_reads_tables_of_any_length(renderer):
+    from unshade.synth.backend import dr, mi
+    from unshade.synth.table import Table
+
+    tables = [Table(np.ones((rows, 4)), 4) for rows in range(1, 200, 7)]
+    with dr.scoped_set_flag(dr.JitFlag.KernelHistory):
+        for table in tables:
+            dr.eval(table[dr.opaque(mi.UInt32, 0, 16)])
+        assert len({kernel["hash"] for kernel in dr.kernel_history() if "hash" in kernel}) == 1
+
+
 def test_a_stopped_run_resumes_to_the_same_views(views, tmp_path):
     main(["synth", "-o", str(tmp_path), "--scenes", "2", *SMALL])
     finished, *_, last = view_files(tmp_path)

@@ -1,29 +1,15 @@
 """Samples a stage's sun, sky and lamps for the tracer. Light is irradiance over pi."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from unshade.core.arrays import Array
 from unshade.synth.backend import dr, mi
 from unshade.synth.stage import MAX_LAMPS, Lamp, Portal, Stage
+from unshade.synth.table import Table
 
 FAR = 1e4
 SKY_ROWS, SKY_COLUMNS = 32, 64
-
-
-class Table:
-    """Rows of numbers on the device. Read by gathers, they stay out of the compiled kernel, so
-    one kernel serves every scene."""
-
-    def __init__(self, rows: Sequence[Any] | Array, width: int = 3) -> None:
-        # One spare row: Dr.Jit would fold a table of a single number into the kernel.
-        self.values = mi.Float(np.append(np.asarray(rows, np.float32), np.zeros(width, np.float32)))
-        self.kind = {1: mi.Float, 2: mi.Vector2f, 3: mi.Vector3f, 4: mi.Vector4f}[width]
-
-    def __getitem__(self, index: Any) -> Any:
-        return dr.gather(self.kind, self.values, mi.UInt32(index))
 
 
 class LightSample(NamedTuple):

@@ -8,9 +8,9 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.colour import decode_srgb
 from unshade.synth.backend import dr, mi
-from unshade.synth.emitters import Table
 from unshade.synth.model_files import TEXTURE_SIDE
 from unshade.synth.stage import Material
+from unshade.synth.table import Table
 
 
 class Finishes:

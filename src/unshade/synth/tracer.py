@@ -10,10 +10,11 @@ from unshade.core.colour import LUMINANCE
 from unshade.core.geometry import normalise
 from unshade.datasets.views import LAMPS, SKY, SUN
 from unshade.synth.backend import dr, mi
-from unshade.synth.emitters import FAR, Emitters, LightSample, Table, random_pair
+from unshade.synth.emitters import FAR, Emitters, LightSample, random_pair
 from unshade.synth.finishes import Finishes
 from unshade.synth.mesh import face_cross, join
 from unshade.synth.stage import BACKDROP, Camera, Stage
+from unshade.synth.table import Table
 
 MAX_BOUNCES = 6
 GLOSSY_EVERY = 4  # one path in so many follows the clear coat's lobe
