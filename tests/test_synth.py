@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import trimesh
+from PIL import Image
 
 from unshade.cli.main import main
 from unshade.core.colour import decode_srgb
@@ -285,6 +286,30 @@ def test_one_model_file_serves_two_sizes(tmp_path):
     for side in (1.0, 2.5):
         (part,) = ModelFile(tmp_path / "boxes.sh3f", "box.obj", (side,) * 3).load()
         assert part.mesh.corners.max() == side
+
+
+@pytest.mark.parametrize(
+    ("factor", "texel", "mode", "colours"),
+    [
+        (None, None, None, [(1, 1, 1)]),
+        ((1, 0.2, 0, 1), (188, 188, 188, 255), None, [(0.5, 0.1, 0)]),
+        ((1, 1, 1, 0.1), (255, 188, 0, 0), None, [(1, 0.5, 0)]),
+        ((1, 1, 1, 0.1), None, "BLEND", []),
+        (None, (255, 188, 0, 0), "MASK", []),
+    ],
+)
+def test_a_gltf_material_means_what_the_standard_says(tmp_path, factor, texel, mode, colours):
+    material = trimesh.visual.material.PBRMaterial(
+        baseColorFactor=factor,
+        baseColorTexture=texel and Image.new("RGBA", (2, 2), texel),
+        alphaMode=mode,
+        roughnessFactor=0.5,
+    )
+    model = trimesh.creation.box()
+    model.visual = trimesh.visual.TextureVisuals(np.zeros((8, 2)), material)
+    model.export(tmp_path / "box.glb")
+    parts = ModelFile(tmp_path / "box.glb").load()
+    np.testing.assert_allclose([part.colour for part in parts], colours, atol=0.005)
 
 
 def test_only_panoramas_count_as_skies(tmp_path):

@@ -13,12 +13,12 @@ import platformdirs
 import trimesh
 
 from unshade.core.arrays import Array
-from unshade.core.colour import srgb_to_linear
+from unshade.core.colour import decode_srgb, linear_to_srgb, quantise, srgb_to_linear
 from unshade.core.errors import UnshadeError
 from unshade.io.atomic import atomic_path
 from unshade.synth.mesh import Mesh
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 TEXTURE_SIDE = 256
 
 
@@ -86,22 +86,32 @@ class ModelFile:
         return parts
 
 
+def tinted(texture: Array, tint: Array) -> Array:  # uint8 sRGB, times a linear colour
+    return quantise(linear_to_srgb(decode_srgb(texture) * tint), np.uint8)
+
+
 def _appearance(visual: Any, has_uv: bool) -> tuple[Array, Array | None, float]:
     """Linear colour, texture and opacity of a trimesh visual."""
-    material = getattr(visual, "material", visual)
-    rgba = np.asarray(material.main_color) / 255
+    material, tint = getattr(visual, "material", visual), np.ones(3)
     if isinstance(material, trimesh.visual.material.PBRMaterial):
-        image, colour = material.baseColorTexture, rgba[:3]  # glTF factors are linear
-        opacity = rgba[3]
+        # glTF's factor is linear, and white unless stated. trimesh's `main_color` would be grey.
+        factor = np.ones(4) if material.baseColorFactor is None else material.baseColorFactor / 255
+        colour = tint = factor[:3]
+        image, opacity = material.baseColorTexture, factor[3]
+        if material.alphaMode in (None, "OPAQUE"):  # then alpha means nothing
+            image, opacity = image and image.convert("RGB"), 1
     else:
-        image, colour = getattr(material, "image", None), srgb_to_linear(rgba[:3])
+        image = getattr(material, "image", None)
+        colour = srgb_to_linear(material.main_color[:3] / 255)
         opacity = float(np.ravel(getattr(material, "kwargs", {}).get("d", 1))[0])
-    # trimesh invents a 2 x 2 image for materials that have none.
-    if image is None or min(image.size) <= 2:
+        if image and min(image.size) <= 2:  # trimesh invents one for materials that have none
+            image = None
+    if image is None:
         return colour, None, opacity
     pixels = np.asarray(image.convert("RGBA").resize((TEXTURE_SIDE, TEXTURE_SIDE)))
-    mean = srgb_to_linear(pixels[::4, ::4, :3] / 255).mean((0, 1))
-    return mean, pixels[..., :3] if has_uv else None, opacity * pixels[..., 3].mean() / 255
+    texture = tinted(pixels[..., :3], tint)
+    mean = srgb_to_linear(texture[::4, ::4] / 255).mean((0, 1))
+    return mean, texture if has_uv else None, opacity * pixels[..., 3].mean() / 255
 
 
 def _save_parts(parts: list[Part], path: Path) -> None:

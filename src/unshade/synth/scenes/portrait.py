@@ -6,11 +6,11 @@ import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.chance import log_uniform
-from unshade.core.colour import decode_srgb, linear_to_srgb, quantise
 from unshade.datasets.views import Surface
 from unshade.synth import props
 from unshade.synth.assets import Model
 from unshade.synth.mesh import Mesh
+from unshade.synth.model_files import tinted
 from unshade.synth.relief import strands
 from unshade.synth.scenes.still_life import set_table
 from unshade.synth.shapes import blob, sheet
@@ -59,9 +59,7 @@ def _bust(stage: Stage, head: Model | None) -> props.Parts:
     for part in head.parts:
         points = part.mesh.corners * stretch / head.size[1]
         points = points + np.sin(points @ waves + phases) @ pushes + [0, NECK, 0]
-        texture = part.texture
-        if texture is not None:
-            texture = quantise(linear_to_srgb(decode_srgb(texture) * tone), np.uint8)
+        texture = None if part.texture is None else tinted(part.texture, tone)
         skin = stage.material(Surface.TEXTURED, part.colour * tone, texture=texture)
         parts.append((Mesh.from_corners(points, part.mesh.uv, smooth=True), skin))
     if rng.random() < 0.85:
