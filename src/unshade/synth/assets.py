@@ -10,8 +10,10 @@ from typing import Literal
 
 import numpy as np
 
+from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.io.reader import open_image
+from unshade.synth.mesh import bounds
 from unshade.synth.model_files import ModelFile, Part
 from unshade.synth.relief import find_scans
 
@@ -39,7 +41,7 @@ class Asset:
 @dataclass(frozen=True)
 class Model:
     parts: list[Part]
-    size: np.ndarray  # [3] metres
+    size: Array  # [3] metres
     elevation: float
 
 
@@ -83,9 +85,8 @@ def _is_sky(path: Path) -> bool:
         return source.spec().width == 2 * source.spec().height
 
 
-def _extent(parts: list[Part]) -> np.ndarray:
-    points = np.concatenate([part.mesh.corners for part in parts]).reshape(-1, 3)
-    return np.array([np.ptp(points[:, axis]) for axis in range(3)])
+def _extent(parts: list[Part]) -> Array:
+    return np.ptp(bounds(part.mesh for part in parts), axis=0)
 
 
 def _assets_in(path: Path) -> Iterator[Asset]:

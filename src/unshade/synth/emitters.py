@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unshade.synth.backend import dr, mi
-from unshade.synth.stage import MAX_LAMPS, Lamp, Portal, Stage
+from unshade.synth.stage import MAX_LAMPS, SKY_COLUMNS, SKY_ROWS, Lamp, Portal, Stage
 from unshade.synth.table import Table
 
 FAR = 1e4
-SKY_ROWS, SKY_COLUMNS = 32, 64
 
 
 class LightSample(NamedTuple):

@@ -7,9 +7,9 @@ import numpy as np
 from unshade.core.chance import log_uniform, smooth_noise
 from unshade.datasets.views import Surface
 from unshade.synth.mesh import Mesh, join
-from unshade.synth.props import Parts, cushion, frame, joinery
+from unshade.synth.props import cushion, frame, joinery
 from unshade.synth.shapes import box, lathe, rounded_box, sheet, tube
-from unshade.synth.stage import Stage
+from unshade.synth.stage import Parts, Stage
 
 
 def _turned(rng: np.random.Generator, radius: float, height: float) -> Mesh:

@@ -12,7 +12,7 @@ from unshade.datasets.palette import light_colour
 from unshade.datasets.views import Surface
 from unshade.io.photo import read_photo
 from unshade.synth.shapes import blob, box, lathe
-from unshade.synth.stage import MAX_LAMPS, Lamp, Stage
+from unshade.synth.stage import MAX_LAMPS, SKY_COLUMNS, SKY_ROWS, Lamp, Stage
 
 
 def set_sky(stage: Stage) -> None:
@@ -26,8 +26,8 @@ def set_sky(stage: Stage) -> None:
         sky = read_photo(path).linear
         if not sky.max() > 0:
             raise UnshadeError(f"{path}: an environment map cannot be black")
-        sky = cv2.resize(sky, (64, 32), interpolation=cv2.INTER_AREA)
-        sky = np.roll(sky.clip(0, np.percentile(sky, 98) + 1e-6), rng.integers(64), axis=1)
+        sky = cv2.resize(sky, (SKY_COLUMNS, SKY_ROWS), interpolation=cv2.INTER_AREA)
+        sky = np.roll(sky.clip(0, np.percentile(sky, 98) + 1e-6), rng.integers(SKY_COLUMNS), 1)
         sky = sky / (sky.mean((0, 1)) + 1e-9) ** 0.7 + 0.15 * sky.mean() ** 0.3
     stage.sky = sky / luminance(sky).mean()
 

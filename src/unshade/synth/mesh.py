@@ -1,5 +1,6 @@
 """Triangle soups: the one form that models and generated shapes share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -50,6 +51,11 @@ def join(meshes: list[Mesh]) -> Mesh:
         np.concatenate([mesh.normals for mesh in meshes]),
         np.concatenate([mesh.uv for mesh in meshes]),
     )
+
+
+def bounds(meshes: Iterable[Mesh]) -> Array:  # [2, 3] low and high corner
+    axes = np.concatenate([mesh.corners for mesh in meshes]).reshape(-1, 3).T
+    return np.array([(axis.min(), axis.max()) for axis in axes]).T
 
 
 def face_cross(corners: Array) -> Array:  # [F, 3] along the normal, twice the area long

@@ -1,7 +1,5 @@
 """Generated furnishings. Each stands on the origin and faces +z, like a loaded model."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from unshade.core.chance import smooth_noise
@@ -9,9 +7,7 @@ from unshade.core.geometry import normalise
 from unshade.datasets.views import Surface
 from unshade.synth.mesh import Mesh, join
 from unshade.synth.shapes import blob, box, lathe, sheet, tube, wrinkles
-from unshade.synth.stage import Stage
-
-Parts: TypeAlias = list[tuple[Mesh, int]]
+from unshade.synth.stage import Parts, Stage
 
 
 def joinery(stage: Stage) -> int:

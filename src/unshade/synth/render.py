@@ -4,7 +4,7 @@ import numpy as np
 import pyoidn
 
 from unshade.core.arrays import Array
-from unshade.core.colour import linear_to_srgb
+from unshade.core.colour import linear_to_srgb, quantise
 from unshade.core.geometry import normalise
 from unshade.datasets.views import LAMPS, UV_STEPS_PER_METRE, View
 from unshade.synth.stage import BACKDROP, Camera, Stage
@@ -47,9 +47,9 @@ def render_view(
     return View(
         light=np.stack(light).clip(0, FLOAT16_MAX).astype(np.float16),
         gloss=gloss.clip(0, FLOAT16_MAX).astype(np.float16),
-        albedo=np.rint(255 * linear_to_srgb(surface[..., :3])).astype(np.uint8),
+        albedo=quantise(linear_to_srgb(surface[..., :3]), np.uint8),
         materials=materials,
-        coverage=np.rint(255 * count / samples).astype(np.uint8),
+        coverage=quantise(count / samples, np.uint8),
         uv=np.rint(surface[..., 3:5] * UV_STEPS_PER_METRE).astype(np.int64).astype(np.int16),
         normals=np.rint(127 * normalise(paths.normals @ camera.axes().T)).astype(np.int8),
         depth=surface[..., 5].astype(np.float16),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,10 @@ from unshade.synth.mesh import Mesh
 from unshade.synth.relief import Relief, choose_relief
 
 MAX_LAMPS = 8
+SKY_ROWS, SKY_COLUMNS = 32, 64
 BACKDROP = 0  # the material of rays that hit nothing
+
+Parts: TypeAlias = list[tuple[Mesh, int]]  # each mesh with the number of its material
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Stage:
     rng: np.random.Generator
     assets: Assets
     propose_camera: Callable[[], Camera] = field(init=False)
-    meshes: list[tuple[Mesh, int]] = field(default_factory=list)
+    meshes: Parts = field(default_factory=list)
     materials: list[Material] = field(default_factory=list)
     lamps: list[Lamp] = field(default_factory=list)
     portals: list[Portal] = field(default_factory=list)
@@ -120,7 +124,7 @@ class Stage:
     def add(self, material: int, *meshes: Mesh) -> None:
         self.meshes += [(mesh, material) for mesh in meshes]
 
-    def dress(self, model: Model) -> list[tuple[Mesh, int]]:
+    def dress(self, model: Model) -> Parts:
         """A model's parts with materials: its own, or new ones."""
         keep = self.rng.random() < 0.55
         main = self.material(self.rng.choice([Surface.PAINT, Surface.WOOD, Surface.OBJECT]))
@@ -135,13 +139,9 @@ class Stage:
             dressed.append((part.mesh, material))
         return dressed
 
-    def place(
-        self, parts: list[tuple[Mesh, int]], position: ArrayLike, yaw: float = 0, scale: float = 1
-    ) -> None:
+    def place(self, parts: Parts, position: ArrayLike, yaw: float = 0, scale: float = 1) -> None:
         self.meshes += moved(parts, position, yaw, scale)
 
 
-def moved(
-    parts: list[tuple[Mesh, int]], position: ArrayLike, yaw: float = 0, scale: float = 1
-) -> list[tuple[Mesh, int]]:
+def moved(parts: Parts, position: ArrayLike, yaw: float = 0, scale: float = 1) -> Parts:
     return [(mesh.placed(position, yaw, scale=scale), index) for mesh, index in parts]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from unshade.core.arrays import Array
 from unshade.synth import furniture, props
 from unshade.synth.mesh import Mesh, face_cross
-from unshade.synth.stage import Stage
+from unshade.synth.stage import Parts, Stage
 
 
 @dataclass
@@ -50,7 +50,7 @@ def spots_on_top(rng: np.random.Generator, meshes: list[Mesh], count: int) -> Ar
     return np.einsum("fc,fcx->fx", rng.dirichlet([2, 2, 2], count), chosen)
 
 
-def small_thing(stage: Stage) -> props.Parts:
+def small_thing(stage: Stage) -> Parts:
     """Something to stand on a table: a model where there is one."""
     rng = stage.rng
     luck = rng.random()

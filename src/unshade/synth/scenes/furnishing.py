@@ -8,14 +8,14 @@ from unshade.synth import furniture, props
 from unshade.synth.scenes.floor_plan import FloorPlan
 from unshade.synth.scenes.walls import Wall
 from unshade.synth.shapes import box
-from unshade.synth.stage import Stage, moved
+from unshade.synth.stage import Parts, Stage, moved
 
 
 def furnish(stage: Stage, plan: FloorPlan, walls: list[Wall], crowding: float) -> None:
     """`crowding` is the number of loose pieces to try for each square metre."""
     rng = stage.rng
 
-    def stand(parts: props.Parts, size: ArrayLike, by_wall: bool) -> None:
+    def stand(parts: Parts, size: ArrayLike, by_wall: bool) -> None:
         width, _, depth = np.asarray(size)
         for _ in range(8):
             wall = walls[rng.integers(4)]
@@ -60,7 +60,7 @@ def furnish(stage: Stage, plan: FloorPlan, walls: list[Wall], crowding: float) -
         stage.add(stage.material(Surface.FABRIC), rug)
 
 
-def any_chair(stage: Stage) -> props.Parts:
+def any_chair(stage: Stage) -> Parts:
     """One that is small and light enough to repeat."""
     model = stage.assets.pick(stage.rng, "seat", triangles=5000)
     if model and model.size[::2].max() < 0.7 and stage.rng.random() < 0.5:
@@ -68,7 +68,7 @@ def any_chair(stage: Stage) -> props.Parts:
     return furniture.chair(stage)
 
 
-def dining_set(stage: Stage) -> tuple[props.Parts, ArrayLike]:
+def dining_set(stage: Stage) -> tuple[Parts, ArrayLike]:
     rng = stage.rng
     places, depth = int(rng.integers(1, 4)), rng.uniform(0.7, 1)
     width, seat = 0.62 * places + 0.25, any_chair(stage)
@@ -80,7 +80,7 @@ def dining_set(stage: Stage) -> tuple[props.Parts, ArrayLike]:
     return parts, (width, 0, depth + 0.9)
 
 
-def lounge(stage: Stage) -> tuple[props.Parts, ArrayLike]:
+def lounge(stage: Stage) -> tuple[Parts, ArrayLike]:
     rng = stage.rng
     width = rng.uniform(0.9, 2.6)
     couch = furniture.sofa(stage, width, 0.9, int(rng.integers(0, 5)))

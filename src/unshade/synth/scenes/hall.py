@@ -6,13 +6,13 @@ import numpy as np
 
 from unshade.core.chance import log_uniform
 from unshade.datasets.views import Surface
-from unshade.synth import furniture, lighting, props
+from unshade.synth import furniture, lighting
 from unshade.synth.scenes import shell
 from unshade.synth.scenes.floor_plan import FloorPlan
 from unshade.synth.scenes.furnishing import any_chair, dining_set, furnish
 from unshade.synth.scenes.room import indoor_camera
 from unshade.synth.shapes import box, lathe
-from unshade.synth.stage import MAX_LAMPS, Camera, Stage, moved
+from unshade.synth.stage import MAX_LAMPS, Camera, Parts, Stage, moved
 
 MAX_TRIANGLES = 600_000
 
@@ -58,7 +58,7 @@ def build_hall(stage: Stage) -> None:
     stage.propose_camera = camera
 
 
-def _unit(stage: Stage) -> tuple[props.Parts, tuple[float, float]]:
+def _unit(stage: Stage) -> tuple[Parts, tuple[float, float]]:
     """What repeats, and its spacing across and along the hall."""
     rng = stage.rng
     luck = rng.random()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from unshade.core.arrays import Array
 from unshade.core.chance import log_uniform, smooth_noise
 from unshade.datasets.views import Surface
 from unshade.synth import lighting, props
@@ -16,7 +17,7 @@ def build_landscape(stage: Stage) -> None:
     rng = stage.rng
     x, z = np.mgrid[-REACH : REACH : SIDE * 1j, -REACH : REACH : SIDE * 1j]
 
-    def fractal(falloff: float) -> np.ndarray:
+    def fractal(falloff: float) -> Array:
         octaves = (
             np.abs(smooth_noise(rng, x.shape, (n, n))) / n**falloff for n in (4, 9, 22, 55, 120)
         )
@@ -41,7 +42,7 @@ def build_landscape(stage: Stage) -> None:
         stage.material(Surface.TEXTURED, colour), box((-900, 900), (-101, water), (-900, 900))
     )
 
-    def on_ground(spread: float) -> np.ndarray:
+    def on_ground(spread: float) -> Array:
         at = tuple(rng.normal(SIDE / 2, spread, 2).clip(0, SIDE - 1).astype(int))
         return np.array([x[at], max(height[at], water), z[at]])
 

@@ -14,7 +14,7 @@ from unshade.synth.model_files import tinted
 from unshade.synth.relief import strands
 from unshade.synth.scenes.still_life import set_table
 from unshade.synth.shapes import blob, sheet
-from unshade.synth.stage import Camera, Stage
+from unshade.synth.stage import Camera, Parts, Stage
 
 NECK = 1.2  # the height at which a head stands. It is scaled to be 1 high.
 
@@ -45,7 +45,7 @@ def build_portrait(stage: Stage) -> None:
     stage.propose_camera = camera
 
 
-def _bust(stage: Stage, head: Model | None) -> props.Parts:
+def _bust(stage: Stage, head: Model | None) -> Parts:
     rng = stage.rng
     chest = blob(rng, (rng.uniform(1.4, 1.7), 2.2, 0.85), 3, 0.06).placed((0, NECK - 0.8, -0.08))
     parts = [(chest, stage.material(Surface.FABRIC))]

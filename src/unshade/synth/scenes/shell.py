@@ -5,6 +5,7 @@ import numpy as np
 from unshade.datasets.views import Surface
 from unshade.synth import lighting, props
 from unshade.synth.mesh import Mesh, join
+from unshade.synth.scenes.bays import build_wall
 from unshade.synth.scenes.floor_plan import FloorPlan
 from unshade.synth.scenes.walls import THICKNESS, Wall
 from unshade.synth.shapes import box, sheet, spandrels
@@ -42,7 +43,7 @@ def build_shell(stage: Stage, plan: FloorPlan, height: float) -> list[Wall]:
 def open_windows(stage: Stage, walls: list[Wall], windowed: list[int]) -> None:
     """Build the walls, and put the sun outside the first that has windows."""
     for index, wall in enumerate(walls):
-        wall.build(index in windowed)
+        build_wall(wall, index in windowed)
     lighting.set_sky(stage)
     lighting.set_sun(stage, walls[windowed[0]].yaw + np.pi + stage.rng.uniform(-1, 1))
 

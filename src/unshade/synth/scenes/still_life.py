@@ -5,9 +5,10 @@ import numpy as np
 from unshade.core.chance import choose, log_uniform
 from unshade.datasets.views import Surface
 from unshade.synth import lighting, props
+from unshade.synth.mesh import bounds
 from unshade.synth.scenes.floor_plan import small_thing
 from unshade.synth.shapes import blob, box, rounded_box, sheet, wrinkles
-from unshade.synth.stage import Camera, Stage
+from unshade.synth.stage import Camera, Parts, Stage
 
 
 def build_still_life(stage: Stage) -> None:
@@ -18,12 +19,12 @@ def build_still_life(stage: Stage) -> None:
     centres = []
     for index in range(count):
         parts = _subject(stage)
-        points = np.concatenate([mesh.corners for mesh, _ in parts]).reshape(-1, 3)
-        scale = rng.uniform(0.7, 1.4) / np.ptp(points, axis=0).max()
+        low, high = bounds(mesh for mesh, _ in parts)
+        scale = rng.uniform(0.7, 1.4) / (high - low).max()
         # A sunflower spiral spreads any number of things evenly.
         spot = 0.62 * np.sqrt(index) * np.array([np.cos(2.4 * index), 0, np.sin(2.4 * index)])
         stage.place(parts, spot, rng.normal(0, 1), scale)
-        centres.append(spot + np.array([0, scale * points[:, 1].max() * rng.uniform(0.4, 0.8), 0]))
+        centres.append(spot + np.array([0, scale * high[1] * rng.uniform(0.4, 0.8), 0]))
 
     def camera() -> Camera:
         heading, rise, angle = rng.normal(0, 0.7), rng.uniform(0, 1) ** 2 * 1.3, rng.uniform(22, 55)
@@ -63,7 +64,7 @@ def set_table(stage: Stage) -> None:
         lighting.add_lamp(stage, spot, 10, radius=log_uniform(rng, 0.03, 1))
 
 
-def _subject(stage: Stage) -> props.Parts:
+def _subject(stage: Stage) -> Parts:
     rng = stage.rng
     luck = rng.random()
     if luck < 0.15:

@@ -7,7 +7,7 @@ from unshade.synth import lighting, props
 from unshade.synth.mesh import join
 from unshade.synth.scenes.floor_plan import FloorPlan
 from unshade.synth.shapes import blob, box
-from unshade.synth.stage import Camera, Stage
+from unshade.synth.stage import Camera, Parts, Stage
 
 
 def build_street(stage: Stage) -> None:
@@ -65,7 +65,7 @@ def build_street(stage: Stage) -> None:
     stage.propose_camera = camera
 
 
-def _building(stage: Stage, width: float) -> props.Parts:
+def _building(stage: Stage, width: float) -> Parts:
     """A block eight metres deep, with rows of framed windows on its front."""
     rng = stage.rng
     storeys, x = int(rng.integers(1, 5)), (-width / 2, width / 2)
