@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
@@ -58,21 +59,23 @@ WARDROBES = {
 }
 
 
-class Look(NamedTuple):
-    """One material's albedo: flat + own * rendered albedo + printed * texture."""
+# One material's albedo: flat + own * rendered albedo + printed * texture.
+LOOK = np.dtype(
+    [
+        ("mean", "f4", 3),
+        ("own", "f4"),
+        ("flat", "f4", 3),
+        ("printed", "f4", 3),
+        ("texture", "i4"),
+        ("mapping", "f4", (2, 3)),  # from surface position to tiles
+        ("gloss", "f4"),
+    ]
+)
 
-    mean: Array
-    own: float
-    flat: Array
-    printed: Array
-    texture: int
-    mapping: Array  # [2, 3] from surface position to tiles
-    gloss: float
 
-
-def plain_looks(view: View) -> Array:  # [M, 18] a flattened Look for each material
-    table = np.zeros((len(view.colours), 18), np.float32)
-    table[:, :3], table[:, 3] = view.colours, 1
+def plain_looks(view: View) -> Array:  # [M] of LOOK
+    table = np.zeros(len(view.colours), LOOK)
+    table["mean"], table["own"] = view.colours, 1
     return table
 
 
@@ -81,7 +84,7 @@ def choose_looks(view: View, atlas: TextureAtlas, rng: np.random.Generator) -> A
     areas = np.bincount(view.materials[..., 0].ravel(), minlength=len(table))
     # Some rooms are mostly plain, and some use one texture for all that is of one kind.
     plainness, matching = rng.choice([0, 0, 0.7]), rng.random() < 0.5
-    chosen: dict[tuple[Surface, bytes], Look] = {}
+    chosen: dict[tuple[Surface, bytes], Array] = {}
     for index in np.flatnonzero(areas >= SMALLEST_DRESSED_AREA):
         surface, colour = Surface(view.surfaces[index]), view.colours[index]
         kind = (surface, colour.tobytes())
@@ -91,46 +94,46 @@ def choose_looks(view: View, atlas: TextureAtlas, rng: np.random.Generator) -> A
             continue
         elif not (matching and kind in chosen):
             chosen[kind] = _look(surface, colour, atlas, rng)
-        look = chosen[kind]
-        table[index] = np.hstack([*look[:5], look.mapping.ravel(), look.gloss])
+        table[index] = chosen[kind]
     return table
 
 
 def dress(view: View, atlas: TextureAtlas, table: Array) -> tuple[Array, Array, Array]:
     """The main and the second material's linear albedo [H, W, 3], and the gloss strength [H, W]."""
-    main, second = view.materials[..., 0].astype(np.int32), view.materials[..., 1]
+    main, second = view.materials[..., 0].astype(np.intp), view.materials[..., 1]
 
-    def spread(columns: int | slice | list[int]) -> Array:
-        return np.ascontiguousarray(table[:, columns]).take(main, axis=0)
+    def spread(name: str) -> Array:
+        return table[name].take(main, axis=0)
 
     x, y = (view.uv[..., axis] * np.float32(1 / UV_STEPS_PER_METRE) for axis in (0, 1))
     facing = np.maximum(np.abs(view.normals[..., 2]), 25) * np.float32(1 / 127)
     footprint = view.depth.astype(np.float32) / (view.focal * np.sqrt(facing))
     # The backdrop is no surface: its picture hangs in front of the camera.
-    rows, columns = np.nonzero((view.surfaces == Surface.BACKDROP).take(main))
-    x[rows, columns], y[rows, columns], footprint[rows, columns] = columns / 100, rows / 100, 0.01
-    a, b, c, d, e, f = (spread(column) for column in range(11, 17))
+    outside = (view.surfaces == Surface.BACKDROP).take(main)
+    rows, columns = np.indices(main.shape, np.float32, sparse=True)
+    for plane, value in ((x, columns / 100), (y, rows / 100), (footprint, 0.01)):
+        np.copyto(plane, value, where=outside)
+    a, b, c, d, e, f = (term.take(main) for term in table["mapping"].reshape(-1, 6).T)
     texels = atlas.look_up(
-        table[:, 10].astype(np.int32)[main],
+        spread("texture"),
         a * x + b * y + c,
         d * x + e * y + f,
         footprint * np.sqrt(a * a + b * b),
     )
-    albedo = spread(slice(4, 7)) + spread(slice(7, 10)) * texels
-    albedo += spread([3, 3, 3]) * decode_srgb(view.albedo)
-    return albedo.clip(DARKEST, BRIGHTEST), table[:, :3].take(second, axis=0), spread(17)
+    albedo = spread("flat") + spread("printed") * texels
+    albedo += cv2.merge([spread("own")] * 3) * decode_srgb(view.albedo)
+    return albedo.clip(DARKEST, BRIGHTEST), table["mean"].take(second, axis=0), spread("gloss")
 
 
-def _look(surface: Surface, rendered: Array, atlas: TextureAtlas, rng: np.random.Generator) -> Look:
+def _look(
+    surface: Surface, rendered: Array, atlas: TextureAtlas, rng: np.random.Generator
+) -> Array:
     wardrobe = WARDROBES[surface]
     kind, recolour = choose(rng, wardrobe.kinds), rng.random() < wardrobe.recolour
     gloss = log_uniform(rng, 0.5, 2.2) * (rng.random() < wardrobe.glossy)
-    none = np.zeros(3)
     if kind == "plain":
         colour = surface_colour(rng, surface) if recolour else rendered
-        return Look(
-            colour, float(not recolour), colour * recolour, none, 0, np.zeros((2, 3)), gloss
-        )
+        return np.array((colour, not recolour, colour * recolour, 0, 0, 0, gloss), LOOK)
 
     candidates = rng.choice(atlas.of_kind(kind), 1 if recolour else 5)
     texture = candidates[np.abs(np.log(atlas.means[candidates] / rendered)).sum(1).argmin()]
@@ -146,14 +149,14 @@ def _look(surface: Surface, rendered: Array, atlas: TextureAtlas, rng: np.random
     metres = log_uniform(rng, *wardrobe.tile_metres) * (0.6 if atlas.sides[texture] <= 128 else 1)
     cos, sin = np.cos(angle) / metres, np.sin(angle) / metres
     mapping = np.array([[cos, -sin, rng.random()], [sin, cos, rng.random()]])
-    return Look(mean, 0, mean * (1 - contrast), contrast * mean / natural, texture, mapping, gloss)
+    flat, printed = mean * (1 - contrast), contrast * mean / natural
+    return np.array((mean, 0, flat, printed, texture, mapping, gloss), LOOK)
 
 
-def _sky(atlas: TextureAtlas, rng: np.random.Generator) -> Look:
+def _sky(atlas: TextureAtlas, rng: np.random.Generator) -> Array:
     """Blue to white, with a much enlarged texture for clouds."""
     texture, cloud = rng.choice(atlas.of_kind("ground")), rng.uniform(0, 0.5)
     mean = 0.85 * np.array([0.25, 0.5, 1]) ** rng.uniform(0, 1.2)
     mapping = np.array([[0.02, 0, 0.1], [0, 0.06, 0.1]])
-    return Look(
-        mean, 0, mean * (1 - cloud), cloud * mean.min() / atlas.means[texture], texture, mapping, 0
-    )
+    flat, printed = mean * (1 - cloud), cloud * mean.min() / atlas.means[texture]
+    return np.array((mean, 0, flat, printed, texture, mapping, 0), LOOK)

@@ -59,8 +59,8 @@ def photograph(
     view = view.cropped(*framing.window)
     dressed = dress(view, atlas, choose_looks(view, atlas, rng))
     lights, backdrop_shading = mix_lights(view, rng)
-    view = replace(view, light=view.light.astype(np.float32))
     if rng.random() < 0.15:
+        view = replace(view, light=view.light.astype(np.float32))
         view.light[SUN if lights[SUN].any() else LAMPS] *= cv2.merge([dapple(view, rng)] * 3)
     # Shrink the product, as a lens does, and take the shading from that: edges get no halo.
     layers = [*map(framing.colours, illuminate(view, dressed, lights, backdrop_shading))]
@@ -74,20 +74,22 @@ def photograph(
     albedo, shading = camera.grade(albedo, ungraded, rng)
     image = camera.record(shading * (albedo + gloss / ungraded), rng)
     materials = framing.numbers(np.ascontiguousarray(view.materials[..., 0]))
-    _limit_to_knowable(albedo, shading, view.surfaces[materials] == Surface.BACKDROP)
+    _limit_to_knowable(albedo, shading, (view.surfaces == Surface.BACKDROP).take(materials))
     return Sample(image, albedo, shading, normalise(normals), materials=materials)
 
 
 def _limit_to_knowable(albedo: Array, shading: Array, outside: Array) -> None:
     """In place. A clipped photo barely shows how bright a sun patch is, and a window not at all."""
-    view, light = np.minimum(albedo[outside] * shading[outside], 1), shading[outside]
+    light = shading[outside]
+    view = np.minimum(albedo[outside] * light, 1)
     light /= np.maximum(luminance(light) / WINDOW_SHADING, 1)[:, None]
-    albedo[outside] = np.minimum(view / light, BRIGHTEST)
-    shading[outside] = view / albedo[outside]
+    albedo[outside] = pane = np.minimum(view / light, BRIGHTEST)
+    shading[outside] = view / pane
     product = albedo * shading
-    over = np.nonzero(luminance(product) > BRIGHTEST_LABEL)
+    over = luminance(product) > BRIGHTEST_LABEL
+    blown = product[over]
     # Only as far as every channel stays clipped.
-    excess = np.minimum(luminance(product[over]) / BRIGHTEST_LABEL, product[over].min(axis=1))
+    excess = np.minimum(luminance(blown) / BRIGHTEST_LABEL, blown.min(axis=1))
     shading[over] /= np.maximum(excess, 1)[:, None]
 
 
@@ -96,20 +98,19 @@ def illuminate(
 ) -> tuple[Array, Array, Array]:
     """The albedo, the matte picture and the gloss on top of it, each linear [H, W, 3]."""
     main, second, glossiness = dressed
-    light = view.light.astype(np.float32, copy=False)
-    sun, sky, lamps = (
-        cv2.transform(group, np.diag(colour)) for group, colour in zip(light, lights, strict=True)
-    )
-    shading = sun + sky + lamps
-    gloss = cv2.transform(view.gloss.astype(np.float32) * glossiness[..., None], lights.T)
-
-    share = cv2.cvtColor(view.coverage * np.float32(1 / 255), cv2.COLOR_GRAY2RGB)
-    main, second = main * share, second * (1 - share)
-    albedo = main + second
-    matte = albedo * shading
-    for part, material in zip((main, second), np.moveaxis(view.materials, -1, 0), strict=True):
-        outside = np.nonzero((view.surfaces == Surface.BACKDROP).take(material))
-        matte[outside] += part[outside] * (backdrop_shading - shading[outside])
+    shading = np.zeros_like(main)
+    for group, colour in zip(view.light, lights, strict=True):
+        if colour.any():
+            shading += cv2.transform(group.astype(np.float32, copy=False), np.diag(colour))
+    # OpenCV's merging, masking and blending are several times faster than NumPy's broadcasts.
+    gloss = cv2.transform(view.gloss * cv2.merge([glossiness] * 3), lights.T)
+    lit = []
+    for part, material in zip((main, second), cv2.split(view.materials), strict=True):
+        outside = (view.surfaces == Surface.BACKDROP).take(material).view(np.uint8)
+        backdrop = cv2.transform(part, np.diag(backdrop_shading))
+        lit.append(cv2.copyTo(backdrop, outside, part * shading))
+    share = view.coverage * np.float32(1 / 255)
+    albedo, matte = (cv2.blendLinear(a, b, share, 1 - share) for a, b in ((main, second), lit))
     return albedo, matte, gloss
 
 
