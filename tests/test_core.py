@@ -3,7 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unshade.core.colour import decode_srgb, kelvin_to_rgb, linear_to_srgb, quantise, srgb_to_linear
+from unshade.core.colour import (
+    clip_keeping_hue,
+    decode_srgb,
+    kelvin_to_rgb,
+    linear_to_srgb,
+    quantise,
+    srgb_to_linear,
+)
 from unshade.core.enlarge import enlarge
 from unshade.core.resample import resize
 from unshade.io.atomic import atomic_path
@@ -18,6 +25,14 @@ def test_srgb_curve_meets_its_published_points():
 def test_every_stored_value_survives_decoding_and_encoding(dtype):
     values = np.arange(np.iinfo(dtype).max + 1).astype(dtype).reshape(-1, 16, 1)
     np.testing.assert_array_equal(quantise(linear_to_srgb(decode_srgb(values)), dtype), values)
+
+
+def test_an_overexposed_colour_keeps_its_hue_and_the_rest_are_only_clipped():
+    linear = np.full((2, 3, 3), [0.5, -0.1, 1], np.float32)
+    expected = linear.clip(0, 1)
+    np.testing.assert_array_equal(clip_keeping_hue(linear), expected)
+    linear[1, 0], expected[1, 0] = (4, 2, 0), (1, 0.5, 0)
+    np.testing.assert_allclose(clip_keeping_hue(linear), expected, atol=1e-6)
 
 
 def test_black_bodies_run_from_orange_through_white_to_blue():

@@ -24,7 +24,7 @@ def srgb_to_linear(encoded: Array) -> Array:
 
 
 def linear_to_srgb(linear: Array) -> Array:
-    curved = 1.055 * np.maximum(linear, 0.0031308) ** (1 / 2.4) - 0.055
+    curved = 1.055 * np.clip(linear, 0.0031308, np.inf) ** (1 / 2.4) - 0.055  # quicker than maximum
     return np.where(linear <= 0.0031308, linear * 12.92, curved)
 
 
@@ -35,12 +35,15 @@ def luminance(linear: Array) -> Array:  # [..., 3] -> [...]
 def clip_keeping_hue(linear: Array) -> Array:  # [H, W, 3]
     """Into 0..1. Clipping each channel alone would turn an overexposed orange yellow."""
     clipped = linear.clip(0, 1)
+    if linear.max() <= 1.0001:
+        return clipped
     red, green, blue = cv2.split(linear)
-    over = np.nonzero(np.maximum(np.maximum(red, green), blue) > 1.0001)
-    colours = linear[over].T.clip(0).copy()
+    over = np.flatnonzero(np.maximum(np.maximum(red, green), blue) > 1.0001)
+    colours = np.stack([plane.take(over) for plane in (red, green, blue)]).clip(0)
     low, high = colours.min(0), colours.max(0)
     floor = np.minimum(low, 1)
-    clipped[over] = (floor + (colours - low) * (1 - floor) / (high - low + 1e-9)).T.clip(0, 1)
+    fitted = floor + (colours - low) * (1 - floor) / (high - low + 1e-9)
+    clipped[np.divmod(over, linear.shape[1])] = fitted.T.clip(0, 1)
     return clipped
 
 

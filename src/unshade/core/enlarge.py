@@ -11,7 +11,7 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.bands import for_each_band
 from unshade.core.colour import LUMINANCE
-from unshade.core.resample import enlarged_rows
+from unshade.core.resample import between_rows
 
 FLOOR = 0.003  # of white: detail much darker than this is noise
 FAINTEST_EDGE = 0.06  # in log luminance; below it, detail counts as texture
@@ -31,40 +31,41 @@ def enlarge(
     log_photo, log_shading = _log(small_photo, floor), np.log(shading)
     guide = _grey(log_photo)
     fields = (
-        guide,
-        cv2.erode(guide, _WINDOW),
-        cv2.dilate(guide, _WINDOW),
+        cv2.merge([guide, cv2.erode(guide, _WINDOW), cv2.dilate(guide, _WINDOW)]),
         np.log(albedo) - log_photo,
         log_shading,
         _slope(log_shading, guide).clip(-0.5, 1.5),
         normals,
         _slope(normals, guide),
     )
+    stacked = np.stack(fields, axis=1)
     layers = tuple(np.empty((height, width, 3), np.float32) for _ in range(3))
 
     def fill(rows: slice) -> None:
-        blurred, darkest, brightest, albedo_gain, log_light, light_slope, facing, facing_slope = (
-            enlarged_rows(field, rows, height, width) for field in fields
-        )
+        # One call for all the fields, because OpenCV spends half of a small one on setting up.
+        narrow = between_rows(stacked, rows, height).swapaxes(0, 1).reshape(-1, *normals.shape[1:])
+        greys, albedo_gain, log_light, light_slope, facing, facing_slope = cv2.resize(
+            narrow, (width, len(narrow)), interpolation=cv2.INTER_LINEAR
+        ).reshape(len(fields), -1, width, 3)
+        blurred, darkest, brightest = cv2.split(greys)
         log_band = _log(photo[rows], floor)
         # An edge moves a layer only as far as its two sides: anything beyond them is texture.
         step = np.minimum(np.maximum(_grey(log_band), darkest), brightest) - blurred
         step = cv2.merge([step] * 3)
         light_step = light_slope * step
-        np.exp(np.minimum(albedo_gain + log_band - light_step, 0), out=layers[0][rows])
+        np.exp((albedo_gain + log_band - light_step).clip(-np.inf, 0), out=layers[0][rows])
         np.exp(log_light + light_step, out=layers[1][rows])
-        facing = facing + facing_slope * step
+        facing += facing_slope * step
         facing[..., 2] += 1e-6  # opposite normals may cancel
-        np.divide(
-            facing, np.sqrt(cv2.transform(facing * facing, np.ones((3, 3)))), out=layers[2][rows]
-        )
+        length = np.sqrt(cv2.transform(facing * facing, np.ones((1, 3))))
+        np.divide(facing, cv2.merge([length] * 3), out=layers[2][rows])
 
     for_each_band(height, width, fill)
     return layers[0], layers[1], layers[2]
 
 
 def _log(linear: Array, floor: np.float32) -> Array:
-    return np.log(np.maximum(linear, 0) + floor)
+    return np.log(linear.clip(0, np.inf) + floor)  # quicker than maximum
 
 
 def _grey(colour: Array) -> Array:

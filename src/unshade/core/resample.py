@@ -28,13 +28,18 @@ def enlarged_rows(field: Array, rows: slice, height: int, width: int) -> Array:
     """Those rows of `field` as bilinear enlargement to height x width would give them."""
     if field.shape[:2] == (height, width):
         return field[rows]
+    band = between_rows(field, rows, height)
+    return cv2.resize(band, (width, len(band)), interpolation=cv2.INTER_LINEAR)
+
+
+def between_rows(field: Array, rows: slice, height: int) -> Array:  # [h, ...] -> [rows, ...]
+    """The same, down the first axis only."""
     source = ((np.arange(rows.start, rows.stop) + 0.5) * len(field) / height - 0.5).clip(
         0, len(field) - 1
     )
     above = source.astype(int)
     share = (source - above).astype(np.float32).reshape(-1, *[1] * (field.ndim - 1))
-    band = field[above] * (1 - share) + field[np.minimum(above + 1, len(field) - 1)] * share
-    return cv2.resize(band, (width, len(band)), interpolation=cv2.INTER_LINEAR)
+    return field[above] * (1 - share) + field[np.minimum(above + 1, len(field) - 1)] * share
 
 
 def size_in_multiples(height: int, width: int, longer: int, multiple: int) -> tuple[int, int]:
