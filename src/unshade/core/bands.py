@@ -1,9 +1,9 @@
 """Per-pixel work on large images, a cache-sized band of rows at a time and on every core."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -15,7 +15,8 @@ BAND_PIXELS = 32_768
 def for_each_band(height: int, width: int, work: Callable[[slice], None]) -> None:
     rows = max(1, BAND_PIXELS // max(width, 2))  # OpenCV remaps under 32,767 rows
     bands = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    # Unlike os.cpu_count, this heeds a container's quota and the cores that a job was given.
+    with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), 8)) as pool:
         list(pool.map(work, bands))
 
 
