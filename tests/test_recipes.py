@@ -229,6 +229,11 @@ def test_a_trace_of_transparency_does_not_make_the_alpha_the_mask():
     np.testing.assert_array_equal(Mask.read(pixels).values, pixels[..., 0])
 
 
+def test_a_float_mask_is_clipped_and_its_nans_are_outside():
+    mask = Mask.read(np.array([[np.nan, -1, 0.25, 2, np.inf]], np.float32))
+    assert mask.values.tolist() == [[0, 0, 16384, 65535, 65535]]
+
+
 def test_a_recipe_with_a_mask_can_go_to_another_process():
     recipe = unshade.Recipe(steps=[edit.Recolor(mask=np.eye(4, dtype=bool), color="#789")])
     assert pickle.loads(pickle.dumps(recipe)).to_json() == recipe.to_json()

@@ -35,10 +35,10 @@ class Band:
 
     @classmethod
     def cut(cls, source: Decomposition, rows: slice) -> Self:
-        layers = (planes(layer[rows]) for layer in (source.image, source.albedo, source.shading))
-        return cls(
-            next(layers), next(layers), next(layers), source, rows, slice(0, source.image.shape[1])
+        image, albedo, shading = (
+            planes(layer[rows]) for layer in (source.image, source.albedo, source.shading)
         )
+        return cls(image, albedo, shading, source, rows, slice(0, source.image.shape[1]))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -79,6 +79,11 @@ def planes(pixels: Array) -> Array:  # [h, w, C] -> [C, h, w]
 
 def dot(first: Array, second: Array) -> Array:  # [3, ...] each
     return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
+
+
+def power(values: Array, exponent: float) -> Array:  # >= 0
+    """Without AVX-512, NumPy takes three times as long."""
+    return cv2.pow(values.reshape(1, -1), exponent).reshape(values.shape)
 
 
 def brightness(colour: Array) -> Array:  # [3, h, w] -> [h, w]

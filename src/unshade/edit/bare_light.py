@@ -11,7 +11,7 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.colour import luminance
 from unshade.core.decomposition import Decomposition
-from unshade.core.filters import blur, blur_within, disc
+from unshade.core.filters import blur, blur_within, disc, slopes
 from unshade.edit.band import Band, smoothstep
 from unshade.edit.images import Mask
 
@@ -20,7 +20,7 @@ REGION = 24  # overview pixels over which a ghost is measured
 # variation is flattened.
 SMOOTHING = {4: 0.5, 11: 0.22}
 STRONGEST_GHOST = 0.12  # in log brightness; what varies more is a shadow
-FAINT = 0.03  # a step in log brightness too small to tell anything from
+FAINT = 0.015  # a slope in log brightness, per pixel, too small to tell anything from
 
 
 class BareLight(NamedTuple):
@@ -62,17 +62,14 @@ def bare_light(overview: Decomposition, mask: Mask | None) -> BareLight:
 
 def _leak(shading: Array, albedo: Array, normals: Array, inside: Array) -> Array:
     """What share of each step in the albedo the shading repeats. Both are logs, [h, w, 3]."""
-    light, paint = (
-        [cv2.Sobel(layer, -1, 1 - axis, axis, scale=1 / 4) for axis in (0, 1)]
-        for layer in (shading, albedo)
-    )
+    light, paint = slopes(shading), slopes(albedo)
     shared, own, other = (
         _mean(a[0] * b[0] + a[1] * b[1])
         for a, b in ((light, paint), (paint, paint), (light, light))
     )
     # No pixel counts for more than one, so that a shadow's edge cannot outvote the pattern.
     # Nor does a bend count, where true shading and albedo change together.
-    bend = sum(_mean(cv2.Sobel(normals, -1, 1 - axis, axis, scale=1 / 4) ** 2) for axis in (0, 1))
+    bend = sum(_mean(slope**2) for slope in slopes(normals))
     weight = cv2.erode(inside * (bend < FAINT**2), disc(1)) / (own + other + FAINT**2)
     weight *= (own / (own + other + 1e-9)) ** 3  # a step mostly in the shading is a shadow's
     return (blur(weight * shared, REGION) / (blur(weight * own, REGION) + 1e-3)).clip(-0.5, 1)

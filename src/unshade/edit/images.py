@@ -1,13 +1,14 @@
 """The masks and pictures that a recipe carries, decoded once."""
 
 import tempfile
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial, reduce
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from unshade.core.arrays import Array
+from unshade.core.bands import map_bands
 from unshade.core.colour import quantise, to_unit
 from unshade.core.errors import UnshadeError
 from unshade.core.resample import enlarged_rows, resize
@@ -40,13 +41,19 @@ class Mask:
         elif colour.shape[2] == 4:  # white paper is inside
             values = 1 - to_unit(colour.max(axis=2))
         else:
-            values = np.maximum.reduce(list(np.moveaxis(colour, 2, 0)))
+            channels = np.moveaxis(colour, 2, 0)
+            values = reduce(np.fmax, channels)
             # Segmentation tools mark the inside with 1, or with some colour from a palette.
-            if values.any() and (values.max() == 1 or (values != colour.min(axis=2)).any()):
-                values = values / np.float32(values.max())
-        if values.dtype.kind == "f":
-            values = quantise(np.nan_to_num(values.astype(np.float32)), np.uint16)
-        return cls(np.ascontiguousarray(values).copy())
+            top = np.fmax.reduce(values, axis=None)
+            if top > 0 and (top == 1 or any((channel < values).any() for channel in channels)):
+                values = values / np.float32(top)
+        if values.dtype.kind != "f":
+            return cls(values.copy())
+
+        def band(rows: slice) -> Array:  # a renderer's odd NaN is outside
+            return quantise(np.fmax(values[rows].astype(np.float32), 0), np.uint16)
+
+        return cls(map_bands(values.shape, np.uint16, band))
 
     @property
     def nbytes(self) -> int:

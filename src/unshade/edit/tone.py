@@ -3,7 +3,7 @@
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.edit.band import Band, Change, Operation, brightness, smoothstep
+from unshade.edit.band import Band, Change, Operation, brightness, power, smoothstep
 from unshade.edit.stage import Stage
 from unshade.edit.steps import Exposure, LiftShadows, Neutralize, ReduceHighlights, Unlight
 
@@ -31,7 +31,8 @@ def lift_shadows(step: LiftShadows, stage: Stage) -> Operation:
     def apply(band: Band) -> Change:
         # Towards the lit level, easing into it; the deepest black is only noise.
         shade = (brightness(band.shading) / lit).clip(0, 1)
-        return scaled(band, (0.01 + 0.99 * shade * (1.5 - 0.5 * shade**2)) ** (-0.85 * step.amount))
+        eased = 0.01 + 0.99 * shade * (1.5 - 0.5 * shade**2)
+        return scaled(band, power(eased, -0.85 * step.amount))
 
     return apply
 
@@ -43,7 +44,7 @@ def reduce_highlights(step: ReduceHighlights, stage: Stage) -> Operation:
     def apply(band: Band) -> Change:
         gloss = np.maximum(band.image - band.albedo * band.shading, 0)
         excess = np.maximum(brightness(band.shading) / lit - 1, 0)
-        gain = (1 + excess * excess / (excess + 0.5)) ** (-0.8 * step.amount)
+        gain = power(1 + excess * excess / (excess + 0.5), -0.8 * step.amount)
         return scaled(band, gain, band.image - step.amount * gloss)
 
     return apply
@@ -52,16 +53,16 @@ def reduce_highlights(step: ReduceHighlights, stage: Stage) -> Operation:
 def neutralise(step: Neutralize, stage: Stage) -> Operation:
     def apply(band: Band) -> Change:
         grey = brightness(band.shading) + TINY
-        return scaled(band, (grey / np.maximum(band.shading + TINY, 0.05 * grey)) ** step.amount)
+        to_grey = grey / np.maximum(band.shading + TINY, 0.05 * grey)
+        return scaled(band, power(to_grey, step.amount))
 
     return apply
 
 
 def unlight(step: Unlight, stage: Stage) -> Operation:
     def apply(band: Band) -> Change:
-        shading = (
-            np.maximum(band.shading, 0) ** (1 - step.amount) * band.source.origin.white**step.amount
-        )
+        shading = power(np.maximum(band.shading, 0), 1 - step.amount)
+        shading *= band.source.origin.white**step.amount
         residual = band.image - band.albedo * band.shading
         return Change(band.albedo * shading + (1 - step.amount) * residual, shading)
 
