@@ -1,5 +1,7 @@
+import asyncio
 import io
 import json
+import socket
 import zipfile
 
 import numpy as np
@@ -9,6 +11,7 @@ from PIL import Image
 from test_edit import QUAD
 
 import unshade
+from unshade.cli.main import main
 from unshade.studio import uploads
 from unshade.studio.app import create_app
 from unshade.studio.workspace import Workspace
@@ -107,3 +110,22 @@ def test_exported_layers_open_again(client, pixels, tmp_path, kind):
     key = client.post("/api/photos", content=data).json()["key"]
     picture = client.post(f"/api/photos/{key}/export/picture.png", content=json.dumps({}))
     np.testing.assert_array_equal(Image.open(io.BytesIO(picture.content)), pixels)
+
+
+def test_a_tab_closed_during_an_upload_is_no_fault(workspace):
+    request = {"type": "http", "method": "POST", "path": "/api/photos", "query_string": b""}
+    request["headers"] = [(b"host", b"127.0.0.1")]
+
+    async def hang_up():
+        return {"type": "http.disconnect"}
+
+    sent = asyncio.Queue()
+    asyncio.run(create_app(workspace)(request, hang_up, sent.put))
+    assert sent.get_nowait()["status"] == 400
+
+
+def test_a_taken_port_is_reported_before_the_photo_is_opened(tmp_path, capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        assert main(["studio", str(tmp_path / "gone.jpg"), "--port", port, "--no-browser"]) == 1
+    assert f"--port {port}: cannot listen" in capsys.readouterr().err

@@ -19,12 +19,12 @@ LOOPBACK = "127.0.0.1"
 def serve(
     photo: Path | None, model: Choice, space: Space | None, port: int, open_browser: bool
 ) -> None:
-    workspace = Workspace(model, space, photo)
     try:
         listener = socket.create_server((LOOPBACK, port))
     except (OSError, OverflowError) as error:
         raise UnshadeError(f"--port {port}: cannot listen there; choose another") from error
     with listener:
+        workspace = Workspace(model, space, photo)
         # Connections inherit this. Without it, each draft would wait 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"

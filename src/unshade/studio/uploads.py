@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from unshade.core.errors import UnshadeError
 
@@ -39,7 +40,10 @@ async def _chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
     too_large = HTTPException(413, f"larger than the studio's limit of {limit // 2**20} MB")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    async for chunk in request.stream():
-        if (limit := limit - len(chunk)) < 0:
-            raise too_large
-        yield chunk
+    try:
+        async for chunk in request.stream():
+            if (limit := limit - len(chunk)) < 0:
+                raise too_large
+            yield chunk
+    except ClientDisconnect as error:  # or a closed tab would print a traceback
+        raise HTTPException(400, "the upload was cut off") from error
