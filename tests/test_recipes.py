@@ -201,6 +201,40 @@ def test_an_edit_never_replaces_its_inputs_or_saved_layers(job, output):
     assert Path(output).read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("relight --light 1,1", "--light: '1,1' is not X,Y,Z"),
+        ("relight --light 1,1,1 --kelvin 5", "kelvin: should be"),
+        ("relight --exposure 1 --mask tile.jpg", "mask: 4 x 4 is not the shape"),
+        ("relight --kelvin 0", "--kelvin needs --light"),
+        ("relight --original 0.5 --strength 1", "--strength needs --environment, --light"),
+        ("relight --light 1,1,1 --rotation 90", "--rotation needs --environment"),
+        ("relight --exposure 1 --camera fixed", "--camera needs frames or a video"),
+        ("relight --exposure 1 --fps 25", "--fps needs frames or a video"),
+        ("retexture --at 20,30 --texture gone.jpg", "gone.jpg: No such file"),
+        ("retexture --at 20,30 --color blue", "'blue' is not an sRGB colour"),
+        ("retexture --at 200,30 --color fff", "outside the picture"),
+        ("retexture --at 20,30 --color fff --size 1", "--size needs --texture"),
+        ("retexture --at 20,30 --texture tile.jpg --grain 1", "--grain needs --color"),
+        ("insert --image tile.jpg --corners 0,0,0,9,9,9,9,0", "should go clockwise"),
+        ("select --at 20,30 --at 20,300", "outside the picture"),
+        ("select --at 20,30 --tolerance 2", "tolerance: should be"),
+    ],
+)
+def test_a_wrong_or_idle_option_is_refused_before_the_model_loads(job, capsys, command, cause):
+    name, *options = command.split()
+    assert main([name, "room.png", "-o", "out.png", "--model", "no-model", *options]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_saved_layers_take_no_model(job, capsys):
+    noise((8, 8)).save("saved.npz")
+    assert main(["relight", "saved.npz", "--unlight", "1", "--model", "niid", "-o", "a.png"]) == 1
+    assert "leave out --model" in capsys.readouterr().err
+
+
 def test_the_select_command_writes_the_librarys_mask(job):
     assert main(["select", "room.png", "--at", "48,56", "-o", "mask.png"]) == 0
     expected = unshade.select(unshade.decompose("room.png"), (0.5, 0.875))

@@ -1,17 +1,19 @@
-"""What the editing commands share: open the layers, guard the inputs, render and write."""
+"""What the editing commands share: guard the inputs, open the photo, render and write."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import tyro
 
-from unshade.cli.parsing import Camera, Reading, numbers
+from unshade.cli.parsing import Camera, Reading, needs, numbers
 from unshade.cli.progress import follow, notify
 from unshade.core.errors import UnshadeError
 
 if TYPE_CHECKING:
+    from unshade.core.arrays import Array
     from unshade.core.decomposition import Decomposition
     from unshade.edit import Recipe
 
@@ -48,8 +50,42 @@ class Clips:
     """Redo finished frames, and replace any file in their way except an input."""
 
 
+class Still:
+    """A photo or its saved layers. It opens only if the output may be written."""
+
+    def __init__(
+        self, photo: Path, reading: Reading, output: Path, inputs: Iterable[Path | None] = ()
+    ) -> None:
+        from unshade.io.layer_files import holds_layers, is_ours
+        from unshade.io.photo import read_photo
+        from unshade.io.photo_files import check_picture_name
+        from unshade.pipeline import open_layers
+
+        check_picture_name(output)
+        for source in (photo, *inputs):
+            if source and source.exists() and output.exists() and source.samefile(output):
+                raise UnshadeError(f"{output}: is one of the inputs; choose another name")
+        if is_ours(output):
+            raise UnshadeError(f"{output}: holds saved layers; choose another name")
+        self._model = reading.choice()
+        if not holds_layers(photo):
+            self._photo = read_photo(photo, reading.space())
+            self.picture = self._photo.linear
+        elif self._model == Reading().choice():
+            self.layers = open_layers(photo, self._model, reading.space())
+            self.picture = self.layers.image
+        else:
+            raise UnshadeError(f"{photo}: holds saved layers; leave out --model and its options")
+
+    @cached_property
+    def layers(self) -> "Decomposition":
+        from unshade.pipeline import decompose_photo
+
+        return decompose_photo(self._photo, self._model.load())
+
+
 class Subject:
-    """A still or a clip. It opens only once it is clear that the outputs may be written."""
+    """A still or a clip. Ask for `layers` last, so that mistakes show before the model runs."""
 
     def __init__(
         self,
@@ -66,7 +102,8 @@ class Subject:
             raise UnshadeError(f"{saved_recipe}: a recipe's name ends in .json")
         self.clips, self.output, self.saved_recipe = clips, output, saved_recipe
         if not is_clip(source):
-            self.shot, self._still = None, open_still(source, reading, output, inputs)
+            needs("frames or a video", camera=clips.camera != "auto", fps=clips.fps is not None)
+            self.shot, self._still = None, Still(source, reading, output, inputs)
             return
         from unshade.sequence.clips import open_clip
         from unshade.sequence.editing import destinations
@@ -78,13 +115,19 @@ class Subject:
 
     @property
     def layers(self) -> "Decomposition":
-        return self.shot.first if self.shot else self._still
+        return self.shot.first if self.shot else self._still.layers
+
+    @property
+    def picture(self) -> "Array":
+        return self.shot.opening[1].linear if self.shot else self._still.picture
 
     def points(self, text: str, option: str, form: str) -> list[tuple[float, float]]:
-        picture = self.shot.opening[1].linear if self.shot else self._still.image
-        return points(text, option, form, picture.shape)
+        return points(text, option, form, self.picture)
 
     def finish(self, recipe: "Recipe") -> int:
+        from unshade.edit.rendering import check_masks, render
+
+        check_masks(recipe, self.picture)
         failed = 0
         if self.shot:
             from unshade.sequence.editing import write_edit
@@ -94,8 +137,6 @@ class Subject:
             )
             failed = follow(outcomes, len(self.shot.clip.frames), "frame")
         else:
-            from unshade.edit import render
-
             render(self.layers, recipe).save(self.output)
             print(self.output)
         if self.saved_recipe:
@@ -104,25 +145,9 @@ class Subject:
         return int(failed > 0)
 
 
-def open_still(
-    photo: Path, reading: Reading, output: Path, inputs: Iterable[Path | None] = ()
-) -> "Decomposition":
-    from unshade.io.layer_files import is_ours
-    from unshade.io.photo_files import check_picture_name
-    from unshade.pipeline import open_layers
-
-    check_picture_name(output)
-    for source in (photo, *inputs):
-        if source and source.exists() and output.exists() and source.samefile(output):
-            raise UnshadeError(f"{output}: is one of the inputs; choose another name")
-    if is_ours(output):
-        raise UnshadeError(f"{output}: holds saved layers; choose another name")
-    return open_layers(photo, reading.choice(), reading.space())
-
-
-def points(text: str, option: str, form: str, shape: tuple[int, ...]) -> list[tuple[float, float]]:
+def points(text: str, option: str, form: str, picture: "Array") -> list[tuple[float, float]]:
     """Pixel positions as the fractions of the picture that recipes hold."""
-    values, (height, width) = numbers(text, option, form), shape[:2]
+    values, (height, width) = numbers(text, option, form), picture.shape[:2]
     if max(map(abs, values[::2])) > 10 * width or max(map(abs, values[1::2])) > 10 * height:
         raise UnshadeError(f"{option}: {text} lies far outside the photo, {width} x {height}")
     return [(x / width, y / height) for x, y in zip(values[::2], values[1::2], strict=True)]

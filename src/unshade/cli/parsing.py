@@ -63,5 +63,12 @@ def numbers(text: str, option: str, form: str) -> list[float]:
     return values
 
 
+def needs(missing: str, **given: object) -> None:
+    """Refuses the first of these options that was given, which would do nothing."""
+    for name, value in given.items():
+        if value:
+            raise UnshadeError(f"--{name} needs {missing}")
+
+
 def parse(command: Callable[..., Any], name: str, arguments: list[str]) -> Any:
     return tyro.cli(command, prog=f"unshade {name}", args=arguments, config=STYLE)

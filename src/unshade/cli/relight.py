@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import tyro
 
 from unshade.cli.editing import Clips, EditInput, EditOutput, SaveRecipe, Subject
-from unshade.cli.parsing import Reading, numbers, parse
+from unshade.cli.parsing import Reading, needs, numbers, parse
 from unshade.core.errors import UnshadeError
 
 Repeated = tyro.conf.UseAppendAction[tuple[str, ...]]
+STRENGTH = 0.5
 
 
 def relight(
@@ -25,7 +26,7 @@ def relight(
     rotation: float = 0,
     color: Annotated[str | None, tyro.conf.arg(metavar="HEX")] = None,
     kelvin: float | None = None,
-    strength: float = 0.5,
+    strength: float = STRENGTH,
     softness: float | None = None,
     gloss: float = 0,
     original: float = 1,
@@ -58,10 +59,15 @@ def relight(
         unlight: From 0 to 1: remove the lighting, leaving the albedo.
         mask: Change only what is white in this image.
     """
+    lamps = "--light, --point or --spot"
+    if not (light or point or spot):
+        needs(lamps, color=color, kelvin=kelvin is not None, softness=softness is not None)
+        if not environment:
+            needs(f"--environment, {lamps}", strength=strength != STRENGTH, gloss=gloss)
+    if not environment:
+        needs("--environment", rotation=rotation)
     from unshade import edit
 
-    if not (light or point or spot) and (color or kelvin or softness is not None):
-        raise UnshadeError("--color, --kelvin and --softness need --light, --point or --spot")
     amounts = {
         "--unlight": (edit.Unlight, unlight),
         "--neutralize": (edit.Neutralize, neutralize),

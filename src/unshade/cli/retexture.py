@@ -1,13 +1,15 @@
 """`unshade retexture`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import tyro
 
 from unshade.cli.editing import CORNERS, Clips, EditInput, EditOutput, SaveRecipe, Subject
-from unshade.cli.parsing import Reading, parse
+from unshade.cli.parsing import Reading, needs, parse
 from unshade.core.errors import UnshadeError
+
+SIZE = 0.25
 
 
 def retexture(
@@ -21,7 +23,7 @@ def retexture(
     texture: Path | None = None,
     color: Annotated[str | None, tyro.conf.arg(metavar="HEX")] = None,
     grain: float = 0,
-    size: float = 0.25,
+    size: float = SIZE,
     angle: float = 0,
     corners: Annotated[str | None, tyro.conf.arg(metavar="X1,Y1,...,X4,Y4")] = None,
     gloss: float = 0,
@@ -45,18 +47,29 @@ def retexture(
         raise UnshadeError("give either --mask or --at")
     if (texture is None) == (color is None):
         raise UnshadeError("give either --texture or --color")
+    if texture:
+        needs("--color", grain=grain)
+    else:
+        needs("--texture", size=size != SIZE, angle=angle, corners=corners, gloss=gloss)
+    import numpy as np
+
     from unshade import edit
+    from unshade.edit.selection import check_selection
 
     subject = Subject(photo, reading, clips, output, (mask, texture), save_recipe)
-    surface = mask or edit.select(subject.layers, subject.points(at or "", "--at", "X,Y")[0])
-    step: Any
-    if texture:
-        quad = corners and subject.points(corners, "--corners", CORNERS)
-        step = edit.Retexture(
+    quad = None if corners is None else subject.points(corners, "--corners", CORNERS)
+    surface = mask or np.ones((1, 1), bool)  # a stand-in, while the other options are checked
+    step = (
+        edit.Retexture(
             mask=surface, texture=texture, size=size, angle=angle, corners=quad, gloss=gloss
         )
-    else:
-        step = edit.Recolor(mask=surface, color=color, grain=grain)
+        if texture
+        else edit.Recolor(mask=surface, color=color, grain=grain)
+    )
+    if at is not None:
+        (place,) = subject.points(at, "--at", "X,Y")
+        check_selection(place)
+        step = type(step)(**dict(step) | {"mask": edit.select(subject.layers, place)})
     return subject.finish(edit.Recipe(steps=[step]))
 
 

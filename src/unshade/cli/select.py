@@ -5,7 +5,7 @@ from typing import Annotated
 
 import tyro
 
-from unshade.cli.editing import open_still, points
+from unshade.cli.editing import Still, points
 from unshade.cli.parsing import OutputFile, Reading, parse
 from unshade.core.errors import UnshadeError
 
@@ -34,10 +34,14 @@ def select(
 
     from unshade import edit
     from unshade.core.colour import quantise
+    from unshade.edit.selection import check_selection
     from unshade.io.writer import NOT_COLOUR, write_image
 
-    scene = edit.Scene(open_still(photo, reading, output))
-    places = [points(text, "--at", "X,Y", scene.layers.image.shape)[0] for text in at]
+    still = Still(photo, reading, output)
+    places = [points(text, "--at", "X,Y", still.picture)[0] for text in at]
+    for place in places:
+        check_selection(place, tolerance)
+    scene = edit.Scene(still.layers)
     mask = np.max([edit.select(scene, place, tolerance, curved) for place in places], axis=0)
     write_image(output, quantise(mask[..., None], np.uint8), NOT_COLOUR)
     print(output)

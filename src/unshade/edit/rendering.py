@@ -83,11 +83,12 @@ def render(layers: Decomposition | Scene, recipe: Recipe, pixels: int | None = N
     return Edited(result, source.alpha, source.profile, source.origin)
 
 
-def check_masks(recipe: Recipe, layers: Decomposition) -> None:
+def check_masks(recipe: Recipe, photo: Decomposition | Array) -> None:
+    picture = photo.image if isinstance(photo, Decomposition) else photo
     for index, step in enumerate(recipe.steps):
         for field, value in step:
             if isinstance(value, Mask):
-                value.check_fits(layers.image, f"steps[{index}].{field}")
+                value.check_fits(picture, f"steps[{index}].{field}")
 
 
 def _reach(step: steps.AnyStep, band: Band) -> Array | None:  # [h, W]

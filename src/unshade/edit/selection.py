@@ -32,15 +32,19 @@ def select(
     pixels: int | None = None,
 ) -> Array:  # [H, W] float32 in 0..1, exactly 0 away from the surface
     """With `curved`, the surface may bend. With `pixels`, the mask is no larger than that."""
-    if not all(0 <= value <= 1 for value in point):
-        raise UnshadeError("the point to select from lies outside the picture")
-    if not 0 <= tolerance <= 1:
-        raise UnshadeError(f"tolerance: should be from 0 to 1, not {tolerance}")
+    check_selection(point, tolerance)
     scene = layers if isinstance(layers, Scene) else Scene(layers)
     height, width = scene.overview.image.shape[:2]
     seed = min(int(point[1] * height), height - 1), min(int(point[0] * width), width - 1)
     region = _grow(scene.overview, seed, 6 ** (tolerance - 0.5), curved)
     return _follow_edges(region, scene.overview, scene.within(pixels) if pixels else scene.layers)
+
+
+def check_selection(point: tuple[float, float], tolerance: float = 0.5) -> None:
+    if not all(0 <= value <= 1 for value in point):
+        raise UnshadeError("the point to select from lies outside the picture")
+    if not 0 <= tolerance <= 1:
+        raise UnshadeError(f"tolerance: should be from 0 to 1, not {tolerance}")
 
 
 def _grow(overview: Decomposition, seed: tuple[int, int], room: float, curved: bool) -> Array:
