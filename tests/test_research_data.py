@@ -8,6 +8,7 @@ from PIL import Image
 from unshade.core.errors import UnshadeError
 from unshade.datasets.research import DIODE_FOCALS, HYPERSIM_COLUMNS, HYPERSIM_SPLIT, LAYOUTS
 from unshade.io.writer import write_image
+from unshade.metrics.normals import angles
 from unshade.train.batches import open_sources
 from unshade.train.settings import TrainSettings
 
@@ -93,6 +94,21 @@ def test_interiorverse_gets_hdr_shading_and_drops_invalid_pixels(tmp_path, rng):
     assert (sample.mask[:3].any(), sample.mask[3:].all()) == (False, True)
     np.testing.assert_allclose(sample.shading[3:], np.full((21, 32, 3), [3, 2, 1]), rtol=1e-3)
     np.testing.assert_allclose(sample.normals[5, 5], [-0.6, 0, 0.8], atol=1e-3)
+
+
+@pytest.mark.parametrize(("part", "degrees"), [("scenes_85", 85), ("dataset_120", 120)])
+def test_interiorverses_normals_are_turned_for_its_own_lens(tmp_path, part, degrees):
+    """Inside a sphere round the camera, whatever it turns to faces it."""
+    y, x = (np.mgrid[47.5:-48:-1, -63.5:64] / 64 * np.tan(np.radians(degrees / 2))).astype("f4")
+    ones = np.ones((96, 128, 3), np.float32)
+    arrays = dict.fromkeys(("im", "albedo", "mask", "depth"), ones)
+    for kind, array in (arrays | {"normal": np.dstack([-x, -y, ones[..., 0]])}).items():
+        write_image(tmp_path / f"{part}/A_B/000_{kind}.exr", array)
+    (tmp_path / "train.txt").write_text("A_B")
+    (source,) = open_sources(TrainSettings(data=(tmp_path,)))
+    drawn = (source.draw(0, (33, 25), np.random.default_rng(seed)) for seed in range(20))
+    errors = angles(np.array([sample.normals[12, 16] for sample in drawn]), np.array([0, 0, 1]))
+    assert np.percentile(errors, 75) < 2  # a few are plain crops, off centre
 
 
 @pytest.mark.parametrize(("order", "signs"), [([0, 1, 2], [1, -1, -1]), ([2, 0, 1], [-1, 1, 1])])

@@ -110,7 +110,7 @@ class SampleFolder:
     def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
         sample = self.read(self.images[index])
         height, width = sample.image.shape[:2]
-        framing = random_framing((height, width), size, rng)
+        framing = random_framing((height, width), size, rng, sample.focal)
         layers: dict[str, Any] = {
             name: (framing.normals if name == "normals" else framing.colours)(
                 resize(layer, height, width)[framing.window]
@@ -128,5 +128,5 @@ class SampleFolder:
             layers["image"] = camera.regrade(layers["image"], rng)
         if "shading" in layers:
             layers["shading"] = layers["shading"] * gain
-        sample = replace(sample, **layers)
+        sample = replace(sample, **layers, focal=None)
         return sample.mirrored() if rng.random() < 0.5 else sample

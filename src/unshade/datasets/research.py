@@ -1,6 +1,7 @@
 """Hypersim, InteriorVerse and DIODE, read from their own layouts. Only training splits are used."""
 
 import csv
+import math
 import re
 from collections.abc import Callable, Iterator
 from itertools import permutations
@@ -132,7 +133,9 @@ def _interiorverse(view: Path) -> Sample:
     shading = light / np.maximum(albedo, DARKEST)
     known = valid & (albedo.max(axis=2) > DARKEST)
     normals = _unit(normals) * valid[..., None]
-    return Sample(light.clip(0, 1), albedo, shading, normals, known.astype(np.float32))
+    lens = re.fullmatch(r"(?:dataset|scenes)_(85|120)", view.absolute().parents[1].name)
+    focal = light.shape[1] / 2 / math.tan(math.radians(int(lens[1]) / 2)) if lens else None
+    return Sample(light.clip(0, 1), albedo, shading, normals, known.astype(np.float32), focal=focal)
 
 
 def _diode_photos(folder: Path) -> Iterator[Path]:

@@ -20,6 +20,7 @@ class Sample:
     mask: Array | None = None  # [H, W] 1 where the labels hold; absent means everywhere
     sharp_normals: bool = True  # whether they were measured at the image's own size
     materials: Array | None = None  # [H, W] a number for each material
+    focal: float | None = None  # in the image's pixels, if the data set states it
 
     def mirrored(self) -> Self:
         flipped: dict[str, Any] = {
