@@ -162,7 +162,7 @@ def test_missing_or_odd_weights_are_named(load, weights, tmp_path):
         unshade.load_model(steps=3)
 
 
-def test_marigold_gives_what_its_pipelines_give(tmp_path, image):
+def test_marigold_gives_what_its_pipelines_give_and_loads_strictly(tmp_path, image):
     targets = {"target_names": ["albedo", "shading", "residual"]}
     defaults = {"default_denoising_steps": 1, "default_processing_resolution": 64}
     lighting = MarigoldIntrinsicsPipeline(
@@ -180,3 +180,10 @@ def test_marigold_gives_what_its_pipelines_give(tmp_path, image):
     np.testing.assert_allclose(ours[:3], [albedo, shading, facing], atol=1e-4)
     layers = unshade.decompose(image[:40], unshade.load_model("marigold", samples=3, **options))
     assert layers.uncertainty.shape == (40, 64, 3)
+
+    (file,) = (tmp_path / "marigold-normals-v1-1/text_encoder").glob("*.safetensors")
+    tensors = safetensors.torch.load(file.read_bytes())
+    del tensors[min(tensors)]
+    safetensors.torch.save_file(tensors, file)
+    with pytest.raises(unshade.UnshadeError, match="its text_encoder lacks the tensor"):
+        unshade.load_model("marigold", layers=["normals"], **options)

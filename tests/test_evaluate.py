@@ -42,13 +42,16 @@ def test_a_prediction_may_be_partial_grey_and_of_another_size(labelled, tmp_path
     assert 0 < summary["shading_mse"] < 1e-3
 
 
+@pytest.fixture(scope="module")
+def direct(labelled, tmp_path_factory):
+    return report_of(labelled, tmp_path_factory.mktemp("direct"))["summary"]
+
+
 @pytest.mark.parametrize("kind", ["png", "exr", "npz"])
-def test_saved_layers_score_as_the_model_does(labelled, tmp_path, kind):
+def test_saved_layers_score_as_the_model_does(labelled, direct, tmp_path, kind):
     run("decompose", *image_files(labelled), "-o", tmp_path, "--format", kind)
     saved = report_of(labelled, tmp_path / "saved", "--predictions", tmp_path)["summary"]
-    assert saved == pytest.approx(
-        report_of(labelled, tmp_path / "run")["summary"], rel=0.1 if kind == "png" else 1e-6
-    )
+    assert saved == pytest.approx(direct, rel=0.1 if kind == "png" else 1e-6)
 
 
 def test_what_cannot_be_scored_is_named(labelled, tmp_path, capsys):

@@ -113,14 +113,14 @@ def test_the_packaged_model_agrees_with_the_default_one(example):
 
 
 def test_the_light_colour_goes_to_the_shading_unless_it_is_kept_grey(example, tmp_path):
-    photo, model = read_photo(example).linear, with_hub(unshade.load_model, "niid")
+    photo, model = read_photo(example).linear, with_hub(unshade.load_model, "niid", resolution=256)
     plain, warm = (
         np.median(unshade.decompose(image, model, linear=True).shading, axis=(0, 1))
         for image in (photo, photo * [1, 0.75, 0.5])
     )
     assert warm[2] / warm[0] < 0.9 * plain[2] / plain[0]
     command = ["decompose", str(example), "-o", str(tmp_path), "--format", "npz", "--model", "niid"]
-    assert main([*command, "--gray-shading"]) == 0
+    assert main([*command, "--gray-shading", "--resolution", "64"]) == 0
     assert np.ptp(unshade.load(tmp_path / "room.npz").shading, axis=2).max() < 1e-4
 
 

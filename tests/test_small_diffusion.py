@@ -74,7 +74,8 @@ def test_a_failed_export_leaves_the_earlier_base_whole(tmp_path):
 def test_the_packaged_model_agrees_with_the_default_one(example):
     files = [path for path in (PACKAGED / "diffusion-small").rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) <= 20e6
-    model = with_hub(unshade.load_model, "diffusion-small", steps=4, samples=2)
+    assert read_note(PACKAGED / "diffusion-small")["resolution"] == 512
+    model = with_hub(unshade.load_model, "diffusion-small", steps=4, samples=2, resolution=256)
     ours, usual = unshade.decompose(example, model), unshade.decompose(example)
     assert angles(ours.normals, usual.normals).mean() < 22
     assert np.corrcoef(ours.albedo.ravel(), usual.albedo.ravel())[0, 1] > 0.7

@@ -115,6 +115,14 @@ def test_growing_adds_layers_and_changes_no_result(finished, settings):
     torch.testing.assert_close(grown(image), small(image))
 
 
+def test_a_grown_run_resumes_without_a_second_recall(finished, settings, monkeypatch):
+    later, shares = replace(settings, init=finished, grow=True, recall=0.5), []
+    monkeypatch.setattr(joint_weights.JointWeights, "recall", lambda _, share: shares.append(share))
+    saved = JointTask(later).network.state_dict()
+    JointTask.resumed(later, saved).network.load_state_dict(saved)
+    assert shares == [0.5, 0]
+
+
 def test_the_first_releases_network_still_loads_resumes_and_grows(
     settings, tmp_path, monkeypatch, no_export
 ):

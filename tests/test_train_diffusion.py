@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 
 import unshade
-from unshade.models.released import TENSORS
+from unshade.models.released import TENSORS, load_control
 from unshade.train.batches import Batches, open_sources
 from unshade.train.diffusion_task import DiffusionTask
 from unshade.train.loop import train
@@ -76,7 +76,7 @@ def test_an_ablation_becomes_a_model_and_can_go_on(settings, tmp_path, pixels):
     assert list(model.draw(np.ones((64, 64, 3), np.float32))) == ["albedo", "shading"]
     assert np.isfinite(unshade.decompose(pixels, model).normals).all()
     later = DiffusionTask(replace(settings, init=tmp_path, **ablations))
-    torch.testing.assert_close(later.control.state_dict(), model.control.state_dict())
+    torch.testing.assert_close(later.control.state_dict(), load_control(tmp_path)[0].state_dict())
 
 
 @pytest.mark.parametrize("part", ["unet", "vae", "text_encoder"])
@@ -96,23 +96,26 @@ def test_a_base_without_its_tokenizer_is_refused(settings, tmp_path):
         DiffusionTask(replace(settings, base=str(base)))
 
 
+def test_a_resumed_run_skips_the_blocks_that_an_unbroken_one_does(settings, tmp_path):
+    level = replace(settings, steps=3, batch=1, final_rate=1, stochastic_depth=0.5)
+    level = replace(level, layers=("albedo",))
+    for name, steps in (("whole", 3), ("broken", 2), ("broken", 3)):
+        train(tmp_path / name, replace(level, steps=steps))
+    runs = (safetensors.torch.load_file(tmp_path / name / TENSORS) for name in ("whole", "broken"))
+    torch.testing.assert_close(*runs, rtol=0, atol=0)
+
+
 def test_two_processes_learn_what_one_does(settings, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
-    launch = [sys.executable, "-m", "accelerate.commands.launch", "--cpu", "--num_machines", "2"]
-    launch += [
-        "--num_processes",
-        "2",
-        "--main_process_ip",
-        "127.0.0.1",
-        "--main_process_port",
-        port,
-    ]
-    run = ["-m", "unshade", "train", "paper", "-o", tmp_path / "two", "--data", *settings.data]
+    run = [sys.executable, "-m", "unshade", "train", "paper", "-o", tmp_path / "two"]
+    run += ["--data", *settings.data]
     run += ["--base", settings.base, "--size", "64", "64", "--precision", "no"]
     run += [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.items()]
-    world = os.environ | {"WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
-    processes = [subprocess.Popen([*launch, *run], env=world | {"RANK": rank}) for rank in "01"]
+    # What `accelerate launch --cpu` sets. Each launcher would import torch once more.
+    world = os.environ | {"ACCELERATE_USE_CPU": "true", "WORLD_SIZE": "2", "OMP_NUM_THREADS": "1"}
+    world |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "GLOO_SOCKET_IFNAME": "lo"}
+    processes = [subprocess.Popen(run, env=world | {"RANK": rank}) for rank in "01"]
     assert [process.wait() for process in processes] == [0, 0]
     train(tmp_path / "one", settings)
     one, two = (safetensors.torch.load_file(tmp_path / name / TENSORS) for name in ("one", "two"))

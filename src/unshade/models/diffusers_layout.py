@@ -4,6 +4,7 @@ import copy
 import os
 import shutil
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -14,6 +15,11 @@ from unshade.io.atomic import atomic_paths
 from unshade.models.released import NOTE, note_text
 
 BASE_FILES = ("unet/*", "vae/*", "scheduler/*", "text_encoder/*", "tokenizer/*", NOTE)
+NETWORKS = {  # by name, because sampling needs no text encoder and transformers is slow to import
+    "unet": "diffusers:UNet2DConditionModel",
+    "vae": "diffusers:AutoencoderKL",
+    "text_encoder": "transformers:CLIPTextModel",
+}
 
 
 def pretrained(kind: Any, source: str, **options: Any) -> Any:
@@ -28,8 +34,9 @@ def pretrained(kind: Any, source: str, **options: Any) -> Any:
         raise UnshadeError(f"{source}: {fault} ({cause})") from error
 
 
-def pretrained_network(kind: Any, source: str, part: str, **options: Any) -> Any:
+def pretrained_network(source: str, part: str, **options: Any) -> Any:
     """Whole: of a missing tensor, the libraries only warn."""
+    kind = resolve_name(NETWORKS[part])
     network, report = pretrained(kind, source, subfolder=part, output_loading_info=True, **options)
     if missing := report["missing_keys"]:
         raise UnshadeError(f"{source}: its {part} lacks the tensor {min(missing)}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from diffusers import AutoencoderKL, DDIMScheduler, UNet2DConditionModel
+from diffusers import DDIMScheduler
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -58,6 +58,10 @@ def denoise(
     return latents
 
 
+def to_pictures(vae: Any, latents: Tensor) -> Tensor:  # about 0..1, not clipped
+    return vae.decode(latents / vae.config.scaling_factor).sample.float() / 2 + 0.5
+
+
 def encode_layer(name: str, layer: Tensor) -> Tensor:
     """As the picture in 0..1 that the model generates (Section 3.3)."""
     if name == "shading":
@@ -100,8 +104,8 @@ class DiffusionModel(SampledModel):
         base = options.base or base_of(folder, note)
         self.scheduler = schedule(base, note.get("zero_snr", True))
         self.unet, self.vae = (
-            pretrained_network(kind, base, part, dtype=self.dtype).to(self.device)
-            for kind, part in ((UNet2DConditionModel, "unet"), (AutoencoderKL, "vae"))
+            pretrained_network(base, part, dtype=self.dtype).to(self.device)
+            for part in ("unet", "vae")
         )
         for field in ("block_out_channels", "cross_attention_dim", "in_channels"):
             if not np.array_equal(self.unet.config[field], control.controlnet.config[field]):
@@ -155,9 +159,7 @@ class DiffusionModel(SampledModel):
         return denoise(predict, self.scheduler, noise.to(self.device), steps)
 
     def _picture(self, latent: Tensor) -> Array:  # -> [h, w, 3] in 0..1
-        decoded = self.vae.decode(
-            latent[None].to(self.dtype) / self.vae.config.scaling_factor
-        ).sample
-        decoded = decoded[0].float().permute(1, 2, 0).cpu().numpy()
+        decoded = to_pictures(self.vae, latent[None].to(self.dtype))[0]
+        picture = decoded.permute(1, 2, 0).cpu().numpy()
         # An overflow must not pass for white.
-        return np.where(np.isfinite(decoded), (decoded / 2 + 0.5).clip(0, 1), np.nan)
+        return np.where(np.isfinite(picture), picture.clip(0, 1), np.nan)

@@ -11,7 +11,7 @@ from torch import nn
 
 from unshade.core.arrays import Array
 from unshade.core.colour import linear_to_srgb
-from unshade.models.diffusers_layout import pretrained
+from unshade.models.diffusers_layout import NETWORKS, pretrained, pretrained_network
 from unshade.models.options import ModelOptions
 from unshade.models.sampled import Drawn, SampledModel
 
@@ -30,7 +30,8 @@ class MarigoldModel(SampledModel):
                 source = (
                     str(Path(options.weights, model)) if options.weights else f"prs-eth/{model}"
                 )
-                pipeline = pretrained(kind, source, dtype=self.dtype).to(self.device)
+                parts = {n: pretrained_network(source, n, dtype=self.dtype) for n in NETWORKS}
+                pipeline = pretrained(kind, source, **parts).to(self.device)
                 pipeline.set_progress_bar_config(disable=None, leave=False)
                 self.pipelines.append(pipeline)
 

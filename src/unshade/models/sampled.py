@@ -23,7 +23,7 @@ FINGERPRINT = 64  # values from each tensor
 
 class Drawn(NamedTuple):
     layer: Array  # [h, w, 3] as in Prediction
-    spread: Array | None  # [h, w] the samples' standard deviation
+    spread: Array | None  # [h, w] how far the samples differ
 
 
 class SampledModel(ABC):

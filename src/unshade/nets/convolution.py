@@ -1,4 +1,4 @@
-"""The convolution that our own networks share."""
+"""The convolution and the resizing that our own networks share."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,6 @@ class Conv(nn.Module):
         return F.conv2d(x, kernel, self.bias, self.stride, (self.size - 1) // 2)
 
 
-def resized(x: Tensor, size: Sequence[int]) -> Tensor:
+def resized(x: Tensor, size: Sequence[int] | None = None, scale: int | None = None) -> Tensor:
     with torch.autocast(x.device.type, enabled=False):  # autocast would widen this to float32
-        return F.interpolate(x, tuple(size), mode="bilinear")
+        return F.interpolate(x, size, scale, mode="bilinear")

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from unshade.nets.convolution import Conv
+from unshade.nets.convolution import Conv, resized
 from unshade.nets.dinov2 import LOG_FLOOR, Block, Dinov2, log_and_imagenet
 
 
@@ -74,7 +74,7 @@ class Up(nn.Module):
         self.blocks = nn.Sequential(*(Residual(width) for _ in range(depth)))
 
     def forward(self, coarse: Tensor, skip: Tensor) -> Tensor:
-        return self.blocks(_double(self.narrow(coarse)) + skip)
+        return self.blocks(resized(self.narrow(coarse), scale=2) + skip)
 
 
 class Refiner(nn.Module):
@@ -93,7 +93,7 @@ class Refiner(nn.Module):
         contrast = torch.tanh(6 * (log_image - _unchecker(log_image)))
         local = torch.cat([contrast, normals, torch.tanh(gates)], 1).detach().to(features.dtype)
         local = self.pixels(local.contiguous(memory_format=torch.channels_last))
-        x = F.relu(local + _double(self.context(features)))
+        x = F.relu(local + resized(self.context(features), scale=2))
         return self.head(F.relu(self.mix(x))).contiguous().float()
 
 
@@ -148,9 +148,7 @@ class JointNet(nn.Module):
         # As in NIID-Net, what finds the normals also feeds the albedo and the shading.
         geometry = F.relu(self.normal_branch(features[-1]))
         colour = F.relu(self.colour_branch(features[-1]) + self.adapter(geometry))
-        coarse = F.interpolate(
-            self.coarse_head(features[-2]).float(), scale_factor=4, mode="bilinear"
-        )
+        coarse = resized(self.coarse_head(features[-2]).float(), scale=4)
         albedo, shading, normals = coarse.contiguous().split(3, dim=1)
         fine = F.pixel_shuffle(self.colour_head(colour).contiguous(), 2).float()
         normals = normals + _unchecker(
@@ -170,11 +168,6 @@ class JointNet(nn.Module):
             shading + torch.sigmoid(2 * shading_gate) * unexplained,
             normals * torch.rsqrt((normals * normals).sum(1, keepdim=True) + 1e-6),
         )
-
-
-def _double(x: Tensor) -> Tensor:
-    with torch.autocast(x.device.type, enabled=False):  # autocast would widen this to float32
-        return F.interpolate(x, scale_factor=2, mode="bilinear")
 
 
 def _unchecker(x: Tensor) -> Tensor:

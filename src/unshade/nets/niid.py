@@ -44,7 +44,7 @@ class UpProjection(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         merged = F.relu(self.second(self.first(x)) + self.shortcut(x))
-        return resized(merged, [2 * side for side in x.shape[2:]])
+        return resized(merged, scale=2)
 
 
 class NormalModule(nn.Module):

@@ -13,7 +13,7 @@ from unshade.train.latents import encoded, every_picture, pictures_of, seeded_no
 from unshade.train.losses import gradient_loss, masked_mean
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import AutoencoderSettings
-from unshade.train.task import Batch
+from unshade.train.task import Batch, Task
 
 # The posterior's spread is fixed, so the KL term is the latents' power. A channel then gets as much
 # power as it matters, and an error in the latents is much like one in the picture.
@@ -44,9 +44,7 @@ class NoisyAutoencoder(nn.Module):
         return self.vae.decode(noisy).sample.float().contiguous() / 2 + 0.5, power
 
 
-class AutoencoderTask:
-    network: nn.Module
-
+class AutoencoderTask(Task):
     def __init__(self, settings: AutoencoderSettings) -> None:
         self.settings, self.network = settings, NoisyAutoencoder()
 

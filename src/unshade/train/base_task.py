@@ -7,14 +7,14 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
-from diffusers import AutoencoderKL, DDIMScheduler, UNet2DConditionModel
+from diffusers import DDIMScheduler, UNet2DConditionModel
 from torch import Tensor, nn
 from torch.optim import Optimizer
 from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
 from unshade.core.errors import UnshadeError
 from unshade.models.diffusers_layout import pretrained_network, save_base
-from unshade.models.diffusion import SCHEDULE_RULES, denoise
+from unshade.models.diffusion import SCHEDULE_RULES, denoise, to_pictures
 from unshade.models.released import read_note
 from unshade.nets.control import PROMPTS
 from unshade.train.latents import (
@@ -24,12 +24,11 @@ from unshade.train.latents import (
     seeded_noise,
     seeds_of,
     to_latents,
-    to_pictures,
     velocity_errors,
 )
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import BaseSettings
-from unshade.train.task import Batch
+from unshade.train.task import Batch, Task
 
 TEXT_WIDTH, TOKENS = 32, 16
 # Noisier than Stable Diffusion's. At low noise the latent gives the answer away, and a ControlNet
@@ -83,15 +82,13 @@ class PromptedUnet(nn.Module):
         return self.unet(noisy, time, text).sample.float()
 
 
-class BaseTask:
-    network: nn.Module
-
+class BaseTask(Task):
     def __init__(self, settings: BaseSettings) -> None:
         if not settings.init:
             raise UnshadeError("name the run of small-autoencoder with --init")
         self.settings, self.runs = settings, read_note(settings.init).get("runs", [])
         self.autocast = Accelerator().autocast  # in the precision that the loop settled
-        self.vae = pretrained_network(AutoencoderKL, str(settings.init), "vae")
+        self.vae = pretrained_network(str(settings.init), "vae")
         self.scheduler = DDIMScheduler(
             beta_end=LAST_BETA, rescale_betas_zero_snr=True, **SCHEDULE_RULES
         )

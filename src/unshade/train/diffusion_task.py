@@ -7,35 +7,26 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
-from diffusers import AutoencoderKL, ControlNetModel, UNet2DConditionModel
+from diffusers import ControlNetModel
 from torch import Tensor, nn
 from torch.optim import Optimizer
-from transformers import CLIPTextModel, CLIPTokenizer
+from transformers import CLIPTokenizer
 
 from unshade.core.errors import UnshadeError
 from unshade.datasets.sample import LAYERS
 from unshade.models.diffusers_layout import copy_base, pretrained, pretrained_network
-from unshade.models.diffusion import schedule
+from unshade.models.diffusion import schedule, to_pictures
 from unshade.models.options import PAPER_BASE, RELEASED_CONFIG
 from unshade.models.released import base_of, fetch_prior, load_control, save_control
 from unshade.nets.control import PROMPTS, JointControl, velocity
-from unshade.train.latents import (
-    SHRINK,
-    pictures_of,
-    seeded_noise,
-    to_latents,
-    to_pictures,
-    velocity_errors,
-)
+from unshade.train.latents import SHRINK, pictures_of, seeded_noise, to_latents, velocity_errors
 from unshade.train.monitor import colour_picture
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import DiffusionSettings
-from unshade.train.task import Batch
+from unshade.train.task import Batch, Task
 
 
-class DiffusionTask:
-    network: nn.Module
-
+class DiffusionTask(Task):
     def __init__(self, settings: DiffusionSettings) -> None:
         self.settings = settings
         self.autocast = Accelerator().autocast  # in the precision that the loop settled
@@ -51,8 +42,7 @@ class DiffusionTask:
         self.scheduler = schedule(base, settings.zero_snr)
         # The base stays outside `network`, and so out of checkpoints and the moving average.
         self.unet, self.vae = (
-            pretrained_network(kind, base, part).requires_grad_(False)
-            for kind, part in ((UNet2DConditionModel, "unet"), (AutoencoderKL, "vae"))
+            pretrained_network(base, part).requires_grad_(False) for part in ("unet", "vae")
         )
         if 2 ** (len(self.vae.config.block_out_channels) - 1) != SHRINK:
             raise UnshadeError(f"{base}: its autoencoder must shrink pictures {SHRINK} times")
@@ -126,7 +116,7 @@ class DiffusionTask:
 @torch.no_grad()
 def _embeddings(base: str, prompts: list[str]) -> dict[str, Tensor]:
     tokenizer = pretrained(CLIPTokenizer, base, subfolder="tokenizer")
-    encoder = pretrained_network(CLIPTextModel, base, "text_encoder", dtype=torch.float32)
+    encoder = pretrained_network(base, "text_encoder", dtype=torch.float32)
     if len(tokenizer) != encoder.config.vocab_size:  # without its files, it loads as an empty one
         raise UnshadeError(f"{base}: its tokenizer is missing, or not that of its text encoder")
     ids = tokenizer(prompts, padding="max_length", return_tensors="pt").input_ids

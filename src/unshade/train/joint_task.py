@@ -1,8 +1,9 @@
 """Training the `joint` model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -23,12 +24,10 @@ from unshade.train.losses import (
 from unshade.train.monitor import colour_picture, normal_picture
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import JointSettings
-from unshade.train.task import Batch
+from unshade.train.task import Batch, Task
 
 
-class JointTask:
-    network: nn.Module
-
+class JointTask(Task):
     def __init__(self, settings: JointSettings) -> None:
         self.settings = settings
         start = (
@@ -36,13 +35,18 @@ class JointTask:
             if settings.init
             else joint_weights.fresh(settings.network)
         )
+        if settings.grow:
+            start = start.reshaped(start.network.shape.grown())
         start.recall(settings.recall)
-        self._take(start.reshaped(start.network.shape.grown()) if settings.grow else start)
+        self._take(start)
 
-    def fit(self, saved: Mapping[str, Tensor]) -> None:
-        """A checkpoint's network may be smaller than the one that these settings make today."""
-        if (shape := self.start.network.shape.holding(saved)) != self.start.network.shape:
-            self._take(self.start.reshaped(shape))
+    @classmethod
+    def resumed(cls, settings: JointSettings, saved: Mapping[str, Tensor]) -> Self:
+        """An earlier release's network may be smaller than what these settings make today."""
+        task = cls(replace(settings, grow=False, recall=0))  # the checkpoint has had both
+        if (shape := task.start.network.shape.holding(saved)) != task.start.network.shape:
+            task._take(task.start.reshaped(shape))
+        return task
 
     def _take(self, start: joint_weights.JointWeights) -> None:
         self.start, self.network = start, start.network

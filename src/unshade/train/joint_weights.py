@@ -1,5 +1,6 @@
 """The `joint` model's trained tensors, in half precision, with what is needed to rebuild it."""
 
+import copy
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -45,9 +46,10 @@ class JointWeights:
     def recall(self, share: float) -> None:
         """Move the backbone that share of the way back to the published one."""
         if share and self.backbone:
-            published = _build(self.network.shape, self.backbone).backbone.state_dict()
+            published = copy.deepcopy(self.network.backbone)
+            fetch_backbone(published, self.backbone)
             for name, tensor in self.network.backbone.state_dict().items():
-                tensor.lerp_(published[name], share)
+                tensor.lerp_(published.get_parameter(name).detach(), share)
 
     def trained(self) -> dict[str, Tensor]:
         tuned = tuple(

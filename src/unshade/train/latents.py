@@ -51,10 +51,6 @@ def to_latents(vae: Any, pictures: Tensor, mask: Tensor) -> tuple[Tensor, Tensor
     return encoded(vae, pictures) * vae.config.scaling_factor, F.avg_pool2d(mask, SHRINK).floor()
 
 
-def to_pictures(vae: Any, latents: Tensor) -> Tensor:
-    return vae.decode(latents / vae.config.scaling_factor).sample.float() / 2 + 0.5
-
-
 def seeded_noise(seeds: list[int], like: Tensor, steps: int = 1) -> tuple[Tensor, Tensor]:
     """Noise and a time step from each picture's own seed, whichever process has it."""
     generators = [torch.Generator().manual_seed(seed) for seed in seeds]

@@ -25,7 +25,7 @@ from unshade.train.settings import (
     NiidSettings,
     TrainSettings,
 )
-from unshade.train.task import Batch, Growing, Task
+from unshade.train.task import Batch, Task
 
 # By name, so that each model needs only its own libraries.
 TASKS: dict[type[TrainSettings], str] = {
@@ -42,11 +42,10 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
     """Train into `folder`, going on from its checkpoint if it has one, and export the model."""
     sources = open_sources(settings)
     accelerator = Accelerator(mixed_precision=_precision(settings))
-    torch.manual_seed(settings.seed)
-    task: Task = resolve_name(TASKS[type(settings)])(settings)
     saved = read_checkpoint(folder, settings)
-    if saved and isinstance(task, Growing):
-        task.fit(saved["parts"]["network"])
+    kind: type[Task] = resolve_name(TASKS[type(settings)])
+    torch.manual_seed(settings.seed)
+    task = kind.resumed(settings, saved["parts"]["network"]) if saved else kind(settings)
     learner = Learner(task, accelerator)
     progress = restore(folder, saved, learner.parts) if saved else Progress()
     del saved
@@ -67,6 +66,7 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
             # Up, level, then straight down over the last 70%.
             falling = settings.final_rate + (1 - settings.final_rate) * (1 - done) / 0.7
             rate = min((progress.step + 1) / settings.warmup, 1, falling)
+            torch.manual_seed(int(batch["seed"][0]))  # so that dropout, too, survives a resume
             terms = task.losses(learner.network, batch)
             bad_steps = 0 if learner.descend(terms, rate) else bad_steps + 1
             if bad_steps > MAX_BAD_STEPS:

@@ -18,7 +18,7 @@ from unshade.train.monitor import colour_picture, normal_picture
 from unshade.train.niid_losses import normal_losses, reflectance_losses, shading_losses
 from unshade.train.optimisers import muon_and_adam
 from unshade.train.settings import NiidSettings
-from unshade.train.task import Batch
+from unshade.train.task import Batch, Task
 
 TINY = NiidShape(64, 4, (0, 1, 2, 3), (4, 8, 8, 8, 16))
 BRIGHTEST_SHADING = 3  # the losses are linear, and a lamp or a sun patch would swamp them
@@ -45,9 +45,7 @@ class Staged(nn.Module):
         return self.whole.normals(image)[0] if self.stage == "normals" else self.whole(image)
 
 
-class NiidTask:
-    network: nn.Module
-
+class NiidTask(Task):
     def __init__(self, settings: NiidSettings) -> None:
         self.settings, self.stage = settings, settings.stage
         if settings.init:
