@@ -1,66 +1,63 @@
-"""Times decomposing a photo at several sizes, through the library and the command line.
+"""Times every feature and the peers, and sets the figures beside the targets.
 
-python benchmarks/speed.py PHOTO
+python benchmarks/speed.py PHOTO... [--only SECTION...] [--plan quick|usual|complete]
+
+It needs Linux and the `dev` extra, and at full size 10 GiB of memory and 12 GB of temporary files.
 """
 
-import multiprocessing
-import shutil
+import sys
 import tempfile
-from functools import partial
+import time
+import traceback
+from importlib import import_module
 from pathlib import Path
+from typing import Annotated, Literal, get_args
 
 import tyro
-from timing import command, jpeg_at, print_row, seconds
+from suite import targets
+from suite.bench import Bench
+from suite.plans import PLANS
 
-import unshade
-
-SIZES = ((512, 384), (1024, 768), (1728, 1152), (6000, 4000), (12_240, 8160))
-FORMATS = ("png", "exr", "psd", "npz")
-BATCH = 40
-
-
-def warm_seconds(path: Path, repeats: int) -> float:
-    unshade.load_model()
-    return seconds(lambda: unshade.decompose(path), repeats)
+# Each is a module of `suite`, imported in its turn so that only those that need torch load it.
+Section = Literal[
+    "photos", "marigold", "paper", "models", "reading", "writing", "edits", "studio", "drags",
+    "batches", "clips", "memory", "training",
+]  # fmt: skip
 
 
-def timed_command(repeats: int, *arguments: str | Path) -> str:
-    peaks: list[float] = []
-    time = seconds(lambda: peaks.append(command(*arguments)), repeats)
-    return f"{time:.2f} s, {max(peaks):.1f} GiB"
+def main(
+    photos: Annotated[tuple[Path, ...], tyro.conf.arg(metavar="PHOTO...")],
+    /,
+    only: tuple[Section, ...] = get_args(Section),
+    plan: Literal["quick", "usual", "complete"] = "usual",
+) -> None:
+    """Prints Markdown tables.
 
-
-def main(photo: Path, /, repeats: int = 5) -> None:
-    """Prints a Markdown table, for a JPEG of the photo at each size. Large ones run once."""
-    print(f"unshade --help: {seconds(partial(command, '--help'), repeats):.2f} s\n")
-    print_row("Photo", "Library, warm", *(f"Command, {kind}" for kind in FORMATS), heading=True)
-    # Large arrays stay in a child: commands would inherit this process's peak memory.
-    with tempfile.TemporaryDirectory() as folder, multiprocessing.Pool(1) as child:
-        out = Path(folder, "out")
-        for width, height in SIZES:
-            path, runs = (
-                child.apply(jpeg_at, (photo, (width, height), folder)),
-                repeats if width < 3000 else 1,
-            )
-            cells = [f"{child.apply(warm_seconds, (path, runs)):.2f} s"]
-            for kind in FORMATS:
-                kind = "psb" if kind == "psd" and width > 10_000 else kind  # noqa: PLW2901
-                cells.append(
-                    timed_command(
-                        runs, "decompose", path, "-o", out, "--format", kind, "--overwrite"
-                    )
-                )
-                shutil.rmtree(out)
-            print_row(f"{width} x {height}", *cells)
-
-        (photos := Path(folder, "photos")).mkdir()
-        for index in range(BATCH):
-            shutil.copy(Path(folder, "1728.jpg"), photos / f"{index}.jpg")
-        for run in ("as PNG", "again, all skipped"):
-            print(
-                f"\n{BATCH} photos of 2 MP, {run}:",
-                timed_command(1, "decompose", photos, "-o", out),
-            )
+    Args:
+        photos: The first is brought to each size, and the second is the texture and the poster.
+            Folders take all in turn. One in a format that is not made here, such as camera RAW, is
+            also timed as it is.
+        only: The sections to run.
+        plan: quick only checks that all of this runs. usual leaves out the cells that others
+            predict. complete has every cell and full-size memory checks, and takes over an hour.
+    """
+    if not photos or not all(photo.is_file() for photo in photos):
+        raise SystemExit("name at least one photo, and only files that exist")
+    failed = []
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(photos, Path(folder), PLANS[plan])
+        bench.introduce(plan)
+        for name in only:
+            start = time.perf_counter()
+            try:
+                import_module(f"suite.{name}").run(bench)
+            except Exception:  # the other sections are still worth having
+                traceback.print_exc()
+                failed.append(name)
+            print(f"{name} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
+    targets.report(bench.figures, judged=plan != "quick")
+    if failed:
+        raise SystemExit(f"these sections failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
