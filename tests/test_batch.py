@@ -13,8 +13,8 @@ from conftest import files_in
 from PIL import Image
 
 import unshade
-from unshade.batch import local
-from unshade.batch.journal import JOURNAL_NAME
+from unshade.batch import local, steps
+from unshade.batch.journal import JOURNAL_NAME, Journal
 from unshade.cli.main import main
 
 
@@ -107,6 +107,27 @@ def test_a_failed_rerun_leaves_the_old_output_guarded(photo, decompose, monkeypa
         assert decompose("a.png", "--linear", kind="psd")[0] == 1
     unshade.decompose(np.zeros((8, 8), np.uint8)).save("out/a.psd")
     assert "was changed after Unshade wrote it" in decompose("a.png", "--linear", kind="psd")[2]
+
+
+@pytest.mark.parametrize("retouched", [False, True])
+def test_a_killed_rerun_leaves_the_old_output_guarded(photo, decompose, monkeypatch, retouched):
+    decompose(photo("a.png"))
+    with monkeypatch.context() as killed:  # the names are claimed, and nothing more is recorded
+        killed.setattr(Journal, "record", lambda self, job, entry, _: self.replacing(job, entry))
+        decompose("a.png", "--linear")
+    if retouched:
+        unshade.decompose(np.zeros((8, 8), np.uint8)).save("out/a.npz")
+    status, written, complaints = decompose("a.png", "--linear")
+    assert (status, written) == ((1, []) if retouched else (0, ["out/a.npz"]))
+    assert ("out/a.npz was changed" in complaints) == retouched
+
+
+def test_a_rerun_that_failed_between_two_files_resumes(photo, decompose, monkeypatch):
+    decompose(photo("a.png"), kind="png")
+    with monkeypatch.context() as failing:
+        failing.setattr(steps, "write_layer_sheet", lambda *_: 1 / 0)
+        assert decompose("a.png", "--linear", kind="png")[0] == 1
+    assert len(decompose("a.png", "--linear", kind="png")[1]) == 5
 
 
 def test_a_retouched_output_is_kept(photo, decompose):

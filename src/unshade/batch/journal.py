@@ -54,6 +54,7 @@ class Journal:
         self.folder, self.path, self.noted = folder, folder / JOURNAL_NAME, noted
         self.maker, self.overwrite = (__version__, model_checksum), overwrite
         self.entries: dict[str, Entry] = {}
+        self.receipts: dict[str, list[Any]] = {}  # each file's latest, which outlives a claim
         self.displaced: dict[Path, tuple[Entry, int]] = {}  # with the file's time of change
         with suppress(FileNotFoundError), self.path.open("rb") as lines:
             for line in lines:
@@ -61,7 +62,7 @@ class Journal:
                     record = json.loads(line)
                     check_version(self.path, record.pop("version"), JOURNAL_VERSION)
                     file = record.pop("file")
-                    self.entries[file] = Entry(**record)
+                    self._take(file, Entry(**record))
 
     def begin(self, job: Work, content: str | None = None, context: str = "") -> Entry | None:
         """What to record once the job is done, or None if it is done already.
@@ -94,10 +95,15 @@ class Journal:
         self._append(dict.fromkeys(job.outputs, entry))
 
     def abandon(self, job: Work) -> None:
-        """After a failure, the files that were not replaced are guarded as before."""
-        earlier = {path: self.displaced.pop(path) for path in job.outputs if path in self.displaced}
-        with suppress(OSError):  # the failure itself is what the user must hear of
-            self._append({p: e for p, (e, time) in earlier.items() if p.stat().st_mtime_ns == time})
+        """After a failure, every file that had a guard has one: its old one, or a new one."""
+        for path in job.outputs:
+            if path in self.displaced:
+                entry, time = self.displaced.pop(path)
+                with suppress(OSError):  # the failure itself is what the user must hear of
+                    if path.stat().st_mtime_ns != time:
+                        claim = self.entries[self._key(path)]
+                        entry = claim._replace(receipt=list(receipt_of(path)))
+                    self._append({path: entry})
 
     def record(self, job: Work, entry: Entry, write: Callable[[], Sequence[Receipt]]) -> None:
         self.replacing(job, entry)
@@ -127,10 +133,17 @@ class Journal:
             return "exists, and no run into this folder made it"
         if entry.place != wanted.place and entry.content != wanted.content:
             return f"was made from another photo, {entry.name}"
-        if not entry.receipt:
+        receipt = self.receipts.get(self._key(output))
+        if not receipt or _is_untouched(output, Receipt(*receipt)) or not _opens(output):
             return None
-        changed = not _is_untouched(output, Receipt(*entry.receipt)) and _opens(output)
-        return "was changed after Unshade wrote it" if changed else None
+        if entry.receipt:
+            return "was changed after Unshade wrote it"
+        return "was changed, by a run that was killed or by someone since"
+
+    def _take(self, key: str, entry: Entry) -> None:
+        self.entries[key] = entry
+        if entry.receipt:
+            self.receipts[key] = entry.receipt
 
     def _key(self, output: Path) -> str:
         return output.relative_to(self.folder).as_posix()
@@ -141,7 +154,8 @@ class Journal:
         if records:
             with self.path.open("a", encoding="ascii") as file:  # the newline ends any cut line
                 file.write("".join(f"\n{json.dumps(record)}" for record in records))
-            self.entries |= keyed
+            for key, entry in keyed.items():
+                self._take(key, entry)
 
 
 def _is_untouched(path: Path, receipt: Receipt) -> bool:
