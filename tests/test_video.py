@@ -118,6 +118,37 @@ def test_a_mirrored_video_is_read_and_written_as_it_plays(video, rotation):
         assert np.abs(255 * pictures(name)[0] - as_played).mean() < 3
 
 
+@pytest.mark.parametrize(("order", "first_row"), [("tff", 0), ("bff", 1)])
+@pytest.mark.parametrize("count", [1, 5])
+def test_interlaced_frames_show_their_first_field_in_their_colours(
+    tmp_path, order, first_row, count
+):
+    fields = np.full((2 * count, 64, 128, 3), (40, 160, 60), np.uint8)
+    for moment, field in enumerate(fields):
+        field[:, 8 * moment : 8 * moment + 32] = 235
+    with av.open(tmp_path / "a.mp4", "w") as file:
+        options = {"qp": "1", "flags": "+ildct", "x264-params": f"{order}=1"}
+        stream = file.add_stream("libx264", 25, options, width=128, height=64, pix_fmt="yuv444p")
+        stream.codec_context.colorspace, stream.codec_context.color_range = 1, 2
+        stream.set_display_rotation(180)
+        for moment in range(0, 2 * count, 2):
+            woven = fields[moment + 1].copy()
+            woven[first_row::2] = fields[moment, first_row::2]
+            frame = av.VideoFrame.from_ndarray(woven, "rgb24")
+            frame = frame.reformat(format="yuv444p", dst_colorspace=1, dst_color_range=2)
+            graph = av.filter.Graph()
+            source = graph.add("buffer", video_size="128x64", pix_fmt="yuv444p", time_base="1/25")
+            graph.link_nodes(source, graph.add("setfield", order), graph.add("buffersink"))
+            graph.vpush(frame)
+            frame = graph.vpull()
+            frame.pts = moment // 2
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+    shown = 255 * pictures(tmp_path / "a.mp4")[:, ::-1, ::-1]
+    assert len(shown) == count
+    assert np.abs(shown - fields[::2])[:, 4:-4].max() < 8
+
+
 def test_hdr_video_keeps_its_light_as_frames_and_its_depth_as_video_again(video):
     source = video("hlg.mov", "libx265", "yuv420p10le", tags=(9, 9, 18))
     assert unshade.Clip(source).edit(NOTHING, "out")[0] == Path("out/hlg.0001.exr")

@@ -1,13 +1,15 @@
 """Reads a video's frames as photos, through PyAV."""
 
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.filter import Graph
 from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, Colorspace, Interpolation
 
@@ -51,19 +53,25 @@ class Coding(NamedTuple):
         return ColorRange.JPEG if self.full_range else ColorRange.MPEG
 
 
-def coding_of(frame: av.VideoFrame) -> Coding:
+def _colours_of(frame: av.VideoFrame) -> Coding:
     # Players take an untagged picture's matrix from its size.
     usual = Colorspace.ITU709 if min(frame.width, frame.height) > 576 else Colorspace.ITU601
-    # `frame.side_data` would tie the frame into a cycle, and so keep it in memory.
-    display = cast(Any, SideDataContainer)(frame).get("DISPLAYMATRIX")
     return Coding(
         MATRICES.get(frame.colorspace, usual),
         frame.color_primaries,
         frame.color_trc,
         frame.color_range == ColorRange.JPEG and not frame.format.is_rgb,
         frame.format.components[0].bits > 8,
-        90 * round(frame.rotation / 90),
-        display is not None and np.linalg.det(np.frombuffer(display, "i4").reshape(3, 3)) < 0,
+    )
+
+
+def _coding_of(first: av.VideoFrame) -> Coding:
+    """The first frame's orientation is the whole video's."""
+    # `first.side_data` would tie the frame into a cycle, and so keep it in memory.
+    display = cast(Any, SideDataContainer)(first).get("DISPLAYMATRIX")
+    matrix = np.eye(3) if display is None else np.frombuffer(display, "i4").reshape(3, 3)
+    return _colours_of(first)._replace(
+        rotation=90 * round(first.rotation / 90), flipped=np.linalg.det(matrix) < 0
     )
 
 
@@ -94,7 +102,7 @@ def survey(path: Path) -> tuple[list[int | None], Coding]:
                 continue
             packets += packet.size > 0
             for frame in stream.decode(packet):
-                coding = coding or coding_of(frame)
+                coding = coding or _coding_of(frame)
                 stamps.append(frame.pts)
         end += SLACK + float(1 / (stream.guessed_rate or 1))
         if (
@@ -121,9 +129,11 @@ def read_frames(
     with open_video(path) as container:
         stream = container.streams.video[0]
         tags = {"PixelAspectRatio": float(stream.sample_aspect_ratio or 1)}
-        for index, frame in enumerate(container.decode(stream)):
+        first = None
+        for index, frame in enumerate(_progressive(container.decode(stream))):
+            first = first or _coding_of(frame)
             if index in wanted:
-                coding = coding_of(frame)
+                coding = _colours_of(frame)
                 alpha = any(component.is_alpha for component in frame.format.components)
                 layout = (("rgb24", "rgba"), ("rgb48le", "rgba64le"))[coding.deep][alpha]
                 pixels = frame.to_ndarray(
@@ -133,8 +143,24 @@ def read_frames(
                     dst_color_range=ColorRange.JPEG,
                     interpolation=EXACT,
                 )
-                upright = np.rot90(
-                    pixels[::-1] if coding.flipped else pixels, coding.rotation // 90
-                )
+                upright = np.rot90(pixels[::-1] if first.flipped else pixels, first.rotation // 90)
                 stored = Stored(*split_alpha(upright), space=coding.space, tags=tags)
                 yield index, to_photo(stored, space, str(path))
+
+
+def _progressive(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    """A frame for each frame. One that is marked as interlaced is rebuilt from its first field."""
+    # A filter takes one size and format, and these may change where recordings were joined.
+    runs = groupby(frames, lambda f: (f.interlaced_frame, f.width, f.height, f.format.name))
+    for (interlaced, width, height, layout), run in runs:
+        if not interlaced:
+            yield from run
+            continue
+        graph = Graph()
+        source = graph.add("buffer", video_size=f"{width}x{height}", pix_fmt=layout, time_base="1")
+        graph.link_nodes(source, graph.add("bwdif", "send_frame"), graph.add("buffersink"))
+        for frame in chain(run, [None]):
+            graph.vpush(frame)
+            with suppress(av.BlockingIOError, av.EOFError):
+                while True:
+                    yield graph.vpull()
