@@ -24,6 +24,7 @@ ENDINGS = ("_albedo", "_shading", *NORMAL_MAPS.values(), "_residual")
 GREEN_DOWN = np.array([1, -1, 1], np.float32)
 RESIDUAL_ZERO = 32768
 LARGEST_PROFILE = 42_000  # bytes: as text, it must fit a TIFF description of 64 KiB
+PIXELS_AT_ONCE = 50_000_000  # a PNG is compressed whole, at up to 12 bytes a pixel
 
 
 def picture_paths(path: Path, options: SaveOptions) -> list[Path]:
@@ -46,13 +47,17 @@ def unclip_shading(shading: Array, clipped: Array, image: Array, albedo: Array) 
 def save_pictures(layers: Decomposition, path: Path, options: SaveOptions) -> None:
     scale, size = shading_scale(layers.shading), layers.image.shape[:2]
 
-    def encoded(values: Callable[[slice], Array]) -> Array:
-        return map_bands((*size, 3), np.uint16, lambda rows: quantise(values(rows), np.uint16))
+    def encoded(linear: Callable[[slice], Array]) -> Array:
+        return map_bands(
+            (*size, 3), np.uint16, lambda rows: quantise(linear_to_srgb(linear(rows)), np.uint16)
+        )
 
-    albedo = encoded(lambda rows: linear_to_srgb(layers.albedo[rows]))
-    shading = encoded(lambda rows: linear_to_srgb(layers.shading[rows] / scale))
-    axes = GREEN_DOWN if options.normals == "directx" else 1
-    normals = encoded(lambda rows: (layers.normals[rows] * axes + 1) / 2)
+    albedo = encoded(lambda rows: layers.albedo[rows])
+    shading = encoded(lambda rows: layers.shading[rows] / scale)
+
+    def normals(rows: slice) -> Array:
+        axes = GREEN_DOWN if options.normals == "directx" else 1
+        return quantise((layers.normals[rows] * axes + 1) / 2, np.uint16)
 
     # From the stored layers, so that the files give the photo back despite rounding and clipping.
     def rest(rows: slice) -> Array:
@@ -62,27 +67,31 @@ def save_pictures(layers: Decomposition, path: Path, options: SaveOptions) -> No
     for_each_band(size[0], size[1], lambda rows: extremes.append(float(np.abs(rest(rows)).max())))
     # A few pixels of an HDR sun must not make every other pixel coarse.
     step = min(max(extremes), 16 * extremes[0]) / (RESIDUAL_ZERO - 1)
-    residual = encoded(lambda rows: (rest(rows) / step + RESIDUAL_ZERO) / 65535)
 
-    def picture(pixels: Array, colour: dict[str, Any], note: str) -> Picture:
+    def residual(rows: slice) -> Array:
+        return quantise((rest(rows) / step + RESIDUAL_ZERO) / 65535, np.uint16)
+
+    def picture(pixels: Callable[[slice], Array], colour: dict[str, Any], note: str) -> Picture:
         def band(rows: slice) -> Array:
             if layers.alpha is None:
-                return pixels[rows]
-            return np.dstack([pixels[rows], quantise(layers.alpha[rows], np.uint16)])
+                return pixels(rows)
+            return np.dstack([pixels(rows), quantise(layers.alpha[rows], np.uint16)])
 
         return Picture(size, band, layers.origin.tags | colour | {NOTE_KEY: note})
 
     srgb = SRGB if path.suffix.lower() == ".png" else {"ICCProfile": export_profile(None)}
     profile = layers.profile if len(layers.profile or b"") <= LARGEST_PROFILE else None
     facing = f"x right, y {'down' if options.normals == 'directx' else 'up'}, z towards the viewer"
+    main_note = write_note(profile, layers.origin, normal_map=options.normals)
     pictures = [
-        picture(albedo, srgb, write_note(profile, layers.origin, normal_map=options.normals)),
-        picture(shading, srgb, write_note(shading_scale=scale)),
+        picture(albedo.__getitem__, srgb, main_note),
+        picture(shading.__getitem__, srgb, write_note(shading_scale=scale)),
         picture(normals, NOT_COLOUR, write_note(normals=facing)),
         picture(residual, NOT_COLOUR, write_note(residual_zero=RESIDUAL_ZERO, residual_step=step)),
     ]
     paths = picture_paths(path, options)
-    with atomic_paths(paths) as partials, ThreadPoolExecutor() as pool:
+    at_once = max(1, PIXELS_AT_ONCE // (size[0] * size[1]))
+    with atomic_paths(paths) as partials, ThreadPoolExecutor(at_once) as pool:
         list(pool.map(encode_picture, partials, paths, pictures))
 
 

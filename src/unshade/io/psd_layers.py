@@ -7,7 +7,7 @@ ones below them.
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import imagecodecs
 import numpy as np
@@ -21,7 +21,7 @@ from psd_tools.psd.layer_and_mask import ChannelData, LayerInfo, LayerInfoBlock
 from psd_tools.psd.tagged_blocks import TaggedBlock
 
 from unshade.core.arrays import Array
-from unshade.core.bands import map_bands
+from unshade.core.bands import for_each_band, map_bands
 from unshade.core.colour import luminance, quantise, to_unit
 from unshade.core.decomposition import Decomposition
 from unshade.core.errors import UnshadeError
@@ -44,8 +44,10 @@ def save_psd(layers: Decomposition, path: Path, options: SaveOptions) -> None:
         raise UnshadeError(f"{path}: this format would clip an HDR photo; use exr or npz")
     if max(height, width) > LONGEST_SIDE * (10 if large else 1):
         raise UnshadeError(f"{path}: too long a side for this format; use psb, exr or tiff")
-    document = PSDImage.new("RGB" if layers.alpha is None else "RGBA", (width, height), depth=16)
+    # psd-tools copies what it is given several times, so it gets one pixel, and the rest is set.
+    document = PSDImage.new("RGB" if layers.alpha is None else "RGBA", (1, 1), depth=16)
     record = document.low_level
+    record.header.height, record.header.width = height, width
     record.header.version = 2 if large else 1
     profile, scale = export_profile(layers.profile), _balance(layers)
     photo = _add_layers(document, layers, profile, scale)
@@ -58,12 +60,9 @@ def save_psd(layers: Decomposition, path: Path, options: SaveOptions) -> None:
     block: Any = LayerInfoBlock(count, info.layer_records, info.channel_image_data)
     section.tagged_blocks[Tag.LAYER_16] = TaggedBlock(key=Tag.LAYER_16, data=block)
     section.layer_info = LayerInfo()
-    planes = list(np.moveaxis(photo, 2, 0))
-    if layers.alpha is not None:  # the merged picture is stored over white
+    if layers.alpha is not None:
         section.tagged_blocks.set_data(Tag.SAVING_MERGED_TRANSPARENCY16)
-        planes = [quantise(1 - (1 - to_unit(plane)) * layers.alpha, np.uint16) for plane in planes]
-        planes.append(quantise(layers.alpha, np.uint16))
-    record.image_data.set_data([plane.astype(">u2").tobytes() for plane in planes], record.header)
+    record.image_data.data = cast(bytes, _merged(photo, layers.alpha).view(np.uint8).ravel().data)
     for key, data in _resources(layers, profile, scale).items():
         record.image_resources[key] = ImageResource(key=key, data=data)
 
@@ -113,40 +112,70 @@ def _add_layers(document: PSDImage, layers: Decomposition, profile: bytes, scale
     def pixels(values: Callable[[slice], Array]) -> Array:
         return map_bands(layers.image.shape, np.uint16, lambda r: quantise(values(r), np.uint16))
 
-    def add(name: str, colour: Array, mode: BlendMode = BlendMode.NORMAL) -> None:
+    def add(
+        name: str, colour: Callable[[slice], Array], mode: BlendMode = BlendMode.NORMAL
+    ) -> None:
         blended = mode != BlendMode.NORMAL
-        if layers.alpha is not None and not blended:
-            colour = np.dstack([colour, quantise(layers.alpha, np.uint16)])
-        layer = document.create_pixel_layer_from_array(
-            colour, name, compression=Compression.RAW, blend_mode=mode
-        )
+        layer = document.create_pixel_layer_from_array(np.zeros((1, 1, 3)), name, blend_mode=mode)
+        layer.low_level.bottom, layer.low_level.right = size
         info: Any = document.low_level.layer_and_mask_information.layer_info
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(deflate, info.channel_image_data[-1]))
+        info.channel_image_data[-1][:] = [opaque if blended else alpha, *_channels(size, 3, colour)]
         layer.clipping = blended and layers.alpha is not None  # they take the albedo's alpha
         layer.visible = blended or name == "Albedo"
-
-    def deflate(channel: ChannelData) -> None:  # several times faster than psd-tools' own
-        rows = np.frombuffer(channel.data, ">u2").reshape(layers.image.shape[:2])
-        steps = np.diff(rows, prepend=np.uint16(0)).astype(">u2")
-        channel.data = bytes(imagecodecs.deflate_encode(steps.tobytes(), level=1))
-        channel.compression = Compression.ZIP_WITH_PREDICTION
 
     def rest(rows: slice) -> Array:
         return to_unit(photo[rows]) - to_unit(albedo[rows]) * to_unit(shading[rows])
 
+    size, cover = layers.image.shape[:2], layers.alpha
+    opaque = alpha = _channels(size, 1, lambda _: np.full((1, size[1], 1), 65535, np.uint16))[0]
+    if cover is not None:
+        (alpha,) = _channels(size, 1, lambda rows: quantise(cover[rows, :, None], np.uint16))
     photo = pixels(lambda rows: encode(layers.image[rows], profile))
     albedo = pixels(lambda rows: encode(layers.albedo[rows] * scale, profile))
     shading = pixels(
         lambda rows: encode(layers.shading[rows] / scale, profile, lambda x: x.clip(0, 1))
     )
-    add("Albedo", albedo)
-    add("Shading", shading, BlendMode.MULTIPLY)
-    add("Highlights", pixels(rest), BlendMode.LINEAR_DODGE)
-    add("Correction", pixels(lambda rows: -rest(rows)), BlendMode.SUBTRACT)
-    add("Original", photo)
-    add("Normals", pixels(lambda rows: (layers.normals[rows] + 1) / 2))
+    add("Albedo", albedo.__getitem__)
+    add("Shading", shading.__getitem__, BlendMode.MULTIPLY)
+    add("Highlights", lambda rows: quantise(rest(rows), np.uint16), BlendMode.LINEAR_DODGE)
+    add("Correction", lambda rows: quantise(-rest(rows), np.uint16), BlendMode.SUBTRACT)
+    add("Original", photo.__getitem__)
+    add("Normals", lambda rows: quantise((layers.normals[rows] + 1) / 2, np.uint16))
     return photo
+
+
+def _planes(size: tuple[int, ...], count: int, band: Callable[[slice], Array]) -> Array:
+    """Bands of uint16 [rows, W, count] as the format has them: [count, H, W], high byte first."""
+    planes = np.empty((count, *size), ">u2")
+    for_each_band(
+        size[0], size[1], lambda rows: np.copyto(planes[:, rows], np.moveaxis(band(rows), 2, 0))
+    )
+    return planes
+
+
+def _channels(
+    size: tuple[int, ...], count: int, band: Callable[[slice], Array]
+) -> list[ChannelData]:
+    """Compressed several times faster than by psd-tools."""
+
+    def deflate(plane: Array) -> ChannelData:
+        data = imagecodecs.deflate_encode(plane.view(np.uint8), level=1)
+        return ChannelData(Compression.ZIP_WITH_PREDICTION, bytes(data))
+
+    steps = _planes(size, count, lambda rows: np.diff(band(rows), axis=1, prepend=np.uint16(0)))
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(deflate, steps))
+
+
+def _merged(photo: Array, alpha: Array | None) -> Array:
+    if alpha is None:
+        return _planes(photo.shape[:2], 3, photo.__getitem__)
+
+    def over_white(rows: slice) -> Array:
+        cover = alpha[rows, :, None]
+        return quantise(np.dstack([1 - (1 - to_unit(photo[rows])) * cover, cover]), np.uint16)
+
+    return _planes(alpha.shape, 4, over_white)
 
 
 def _resources(layers: Decomposition, profile: bytes, scale: float) -> dict[int, Any]:

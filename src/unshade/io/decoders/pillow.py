@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, TiffImagePlugin
+from PIL import (
+    ExifTags,
+    Image,
+    JpegImagePlugin,  # noqa: F401  or every JPEG would have `Image.init` import all the plug-ins
+    TiffImagePlugin,
+)
 
 from unshade.core.errors import UnshadeError
 from unshade.io.decoders.stored import Stored, credits_in, read_exif, split_alpha, upright
