@@ -44,9 +44,9 @@ def enlarge(
     def fill(rows: slice) -> None:
         # One call for all the fields, because OpenCV spends half of a small one on setting up.
         narrow = between_rows(stacked, rows, height).swapaxes(0, 1).reshape(-1, *normals.shape[1:])
-        greys, albedo_gain, log_light, light_slope, facing, facing_slope = cv2.resize(
-            narrow, (width, len(narrow)), interpolation=cv2.INTER_LINEAR
-        ).reshape(len(fields), -1, width, 3)
+        wide: Array = cv2.resize(narrow, (width, len(narrow)), interpolation=cv2.INTER_LINEAR)
+        wide = wide.reshape(len(fields), -1, width, 3)
+        greys, albedo_gain, log_light, light_slope, facing, facing_slope = wide
         blurred, darkest, brightest = cv2.split(greys)
         log_band = _log(photo[rows], floor)
         # An edge moves a layer only as far as its two sides: anything beyond them is texture.

@@ -110,8 +110,8 @@ def dress(view: View, atlas: TextureAtlas, table: Array) -> tuple[Array, Array, 
     footprint = view.depth.astype(np.float32) / (view.focal * np.sqrt(facing))
     # The backdrop is no surface: its picture hangs in front of the camera.
     outside = (view.surfaces == Surface.BACKDROP).take(main)
-    rows, columns = np.indices(main.shape, np.float32, sparse=True)
-    for plane, value in ((x, columns / 100), (y, rows / 100), (footprint, 0.01)):
+    rows, columns = (np.arange(side, dtype=np.float32) / 100 for side in main.shape)
+    for plane, value in ((x, columns), (y, rows[:, None]), (footprint, 0.01)):
         np.copyto(plane, value, where=outside)
     a, b, c, d, e, f = (term.take(main) for term in table["mapping"].reshape(-1, 6).T)
     texels = atlas.look_up(

@@ -74,7 +74,7 @@ def read_sample(image: Path) -> Sample:
                 f"{path}: {columns} x {rows} does not fit its photo, which is {width} x {height}"
             )
     sharp = "normals" in labels and labels["normals"].shape[0] >= height
-    return Sample(photo.linear, **labels, sharp_normals=sharp)
+    return Sample(photo.linear, **labels, sharp_normals=sharp, focal=None)
 
 
 def read_unlabelled(image: Path) -> Sample:

@@ -159,7 +159,7 @@ def _channels(
     """Compressed several times faster than by psd-tools."""
 
     def deflate(plane: Array) -> ChannelData:
-        data = imagecodecs.deflate_encode(plane.view(np.uint8), level=1)
+        data = imagecodecs.deflate_encode(plane.tobytes(), level=1)
         return ChannelData(Compression.ZIP_WITH_PREDICTION, bytes(data))
 
     steps = _planes(size, count, lambda rows: np.diff(band(rows), axis=1, prepend=np.uint16(0)))
