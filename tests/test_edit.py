@@ -298,10 +298,8 @@ def test_a_tile_laid_by_the_normals_is_square_on_the_surface_and_runs_along_the_
 def test_tiles_keep_their_size_round_a_corner():
     layers, surface, places = room(384, 512)
     down = coordinates(layers, surface > 0, size=4)[..., 1]
-    scales = [
-        np.median((np.diff(down, axis=0) / np.diff(places[..., 1], axis=0))[surface[1:] == i])
-        for i in (1, 2)
-    ]
+    laid, metres = np.diff(down, axis=0), np.diff(places[..., 1], axis=0)
+    scales = [np.median(laid[wall] / metres[wall]) for wall in (surface[1:] == i for i in (1, 2))]
     assert scales[0] == pytest.approx(scales[1], rel=0.06)
 
 

@@ -146,7 +146,9 @@ def test_interlaced_frames_show_their_first_field_in_their_colours(
         file.mux(stream.encode())
     shown = 255 * pictures(tmp_path / "a.mp4")[:, ::-1, ::-1]
     assert len(shown) == count
-    assert np.abs(shown - fields[::2])[:, 4:-4].max() < 8
+    # A lone frame has no neighbour to tell motion from detail, so its other field stays.
+    rows = slice(4, -4) if count > 1 else slice(first_row, None, 2)
+    assert np.abs(shown - fields[::2])[:, rows].max() < 8
 
 
 def test_hdr_video_keeps_its_light_as_frames_and_its_depth_as_video_again(video):
