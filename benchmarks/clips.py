@@ -1,4 +1,4 @@
-"""Measures albedo, posters, flicker, tracking and speed on clips.
+"""Measures albedo, posters, flicker and tracking on clips.
 
 for what in light camera; do
     unshade synth -o shots/$what/views --examples shots/$what/frames --moving $what ...
@@ -13,7 +13,7 @@ import numpy as np
 import tyro
 from PIL import Image
 from shot_truth import Truth
-from timing import command, print_row, seconds
+from timing import print_row
 
 import unshade
 from unshade.core.colour import kelvin_to_rgb, linear_to_srgb, quantise
@@ -27,7 +27,6 @@ from unshade.sequence.carrying import Carrier
 FRAMES = "####_image.png"
 GREY = np.full((4, 4, 3), 0.5)
 MIDDLE = [(0.4, 0.4), (0.6, 0.4), (0.6, 0.6), (0.4, 0.6)]
-TIMED_FRAMES = 100
 
 
 def albedo_errors(source, truth):
@@ -103,20 +102,6 @@ def drifts(scene, truth):
     return np.linalg.norm(errors, axis=3).max(axis=(0, 2))
 
 
-def speed(scene):
-    """`unshade insert` from a 720p video to a video, with its start and its analysis."""
-    files = image_files(scene)
-    with tempfile.TemporaryDirectory() as folder:
-        for n in range(TIMED_FRAMES):
-            frame = Image.open(files[n * len(files) // TIMED_FRAMES])
-            frame.resize((1280, 720)).save(f"{folder}/{n}.jpg", quality=95)
-        video = Path(folder, "in.mp4")
-        command("relight", folder, "-o", video, "--camera", "separate")
-        poster = ("--image", files[0], "--corners", "400,200,800,200,800,500,400,500")
-        time = seconds(lambda: command("insert", video, "-o", f"{folder}/out.mp4", *poster), 1)
-    return TIMED_FRAMES / time
-
-
 def main(shots: Path, /, lights: Path | None = None, mit: Path | None = None) -> None:
     """Prints Markdown tables. `lights` has a folder of frames for objects labelled in `mit`."""
     fixed, moving = (sorted((shots / what / "frames").iterdir()) for what in ("light", "camera"))
@@ -139,7 +124,6 @@ def main(shots: Path, /, lights: Path | None = None, mit: Path | None = None) ->
         albedos.append(read_sample(path).albedo for path in image_files(scene))
         flickers = (f"{flicker(frames, truth):.4f}" for frames in albedos)
         print_row(scene.name, *flickers, ", ".join(f"{d:.1f}" for d in drifts(scene, truth)))
-    print(f"\n720p frames a second: {speed(fixed[0]):.1f} fixed, {speed(moving[0]):.1f} moving")
 
 
 if __name__ == "__main__":
