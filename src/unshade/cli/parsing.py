@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
 
 from unshade.core.errors import UnshadeError
 from unshade.models.options import ModelOptions
+from unshade.sequence.cameras import CameraKind
 
 if TYPE_CHECKING:
     from unshade.io.spaces import Space
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 Output = Annotated[Path, tyro.conf.arg(aliases=["-o"], metavar="DIR")]
 OutputFile = Annotated[Path, tyro.conf.arg(aliases=["-o"], metavar="FILE")]
 Camera = Annotated[
-    Literal["auto", "fixed", "moving", "separate"],
+    CameraKind,
     tyro.conf.arg(
         help="fixed: frames share one albedo. moving: layers are steadied and edits are tracked. "
         "separate: each frame stands alone."

@@ -54,7 +54,7 @@ def planes_of_normals(overview: Decomposition, mask: Mask, camera: Camera) -> li
     planes, known = [], None
     for index, facing in enumerate(facings):
         own = rays[owners == index]
-        normal, middle = _visible(_snapped(facing, camera), own), own.mean(axis=0)
+        normal, middle = _clear_of_horizon(_snapped(facing, camera), own), own.mean(axis=0)
         if known is not None:  # planes meet where their pixels come closest
             meeting = own[
                 ((own[::8, None] - known[0][::8]) ** 2).sum(axis=2).min(axis=1).argmin() * 8
@@ -96,7 +96,7 @@ def _snapped(normal: Array, camera: Camera) -> Array:
     return normal if axis is None else axis
 
 
-def _visible(normal: Array, rays: Array) -> Array:
+def _clear_of_horizon(normal: Array, rays: Array) -> Array:
     """Tilted towards the camera, if need be, until its horizon lies clear of the surface."""
     beyond = np.percentile(rays @ normal, 98) + 0.03
     return normalise(normal + np.array([0, 0, max(0, beyond)]))

@@ -11,9 +11,10 @@ from unshade.edit import Recipe
 from unshade.io.photo import chosen_space
 from unshade.models.base import Model
 from unshade.models.registry import load_model
+from unshade.sequence.cameras import CameraKind
 from unshade.sequence.clips import open_clip
 from unshade.sequence.editing import write_edit
-from unshade.sequence.shot import CameraKind, Shot
+from unshade.sequence.shot import Shot
 
 Name = str | os.PathLike[str]
 

@@ -12,8 +12,8 @@ from unshade.core.errors import UnshadeError, explain
 from unshade.io.photo import Photo, read_photo
 from unshade.io.spaces import Space
 from unshade.sequence import matching, names
+from unshade.sequence.cameras import CameraKind
 from unshade.sequence.clips import Clip, Files, Video, folder_clip, open_clip
-from unshade.sequence.shot import CameraKind
 
 FEWEST_FRAMES = 8  # for a folder to be taken as a clip unasked
 PAIRS = 6

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from unshade.io.photo import Photo
 from unshade.models.base import Model
 from unshade.pipeline import declared_white, decompose_photo, estimate, white_level
 from unshade.sequence import matching, names
+from unshade.sequence.cameras import CameraKind
 from unshade.sequence.clips import Clip
 from unshade.sequence.fixed import FixedCamera
 from unshade.sequence.moving import MovingCamera
 
-CameraKind: TypeAlias = Literal["auto", "fixed", "moving", "separate"]
 Notify: TypeAlias = Callable[[str], object]
 SAMPLES = 24  # frames that decide the kind of camera, and the white
 
