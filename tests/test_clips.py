@@ -15,6 +15,8 @@ from unshade.edit import Insert
 from unshade.io.photo import read_photo
 from unshade.io.writer import write_image
 from unshade.sequence import editing, names
+from unshade.sequence.inputs import find_inputs
+from unshade.sequence.matching import is_one_shot
 
 
 @pytest.fixture
@@ -151,6 +153,19 @@ def test_a_numbered_folder_is_a_clip_only_if_it_shows_one_shot(frames, example, 
     )
     alone = unshade.decompose("lapse/f3.png")
     assert np.array_equal(unshade.load("each/f3.npz").albedo, alone.albedo)
+
+
+def test_a_plain_wall_with_passing_sun_is_still_one_shot(example):
+    _, (clip,), _ = find_inputs([example.with_name("lapse")], Path("out"), "auto", None)
+    assert len(clip.frames) == 8
+
+
+@pytest.mark.parametrize("rows", [128, 140], ids=["with a line at its border", "plain"])
+def test_a_noisy_sky_does_not_part_a_shot(example, rng, rows):
+    still = np.array(Image.open(example)) / 255
+    still[:rows] = 0.6
+    shots = [read_photo((still + rng.normal(0, 0.015, still.shape)).clip(0, 1)) for _ in "ab"]
+    assert is_one_shot([shots])
 
 
 @pytest.mark.parametrize("camera", ["auto", "fixed", "moving"])

@@ -15,6 +15,7 @@ PIXELS, TILES = 512 * 384, 3
 SMALLEST_TILE = 12
 STILL = 0.7  # pixels at that size
 CLEAR_PEAK = 7  # standard deviations of the correlation
+REAL_EDGE, ALIKE = 0.35, 0.4  # a strength in `edges`, and a correlation of them in place
 
 
 def log_grey(linear: Array) -> Array:  # [h, w, 3] -> [h, w]
@@ -33,11 +34,9 @@ def edges(photo: Photo) -> Array:  # [h, w] complex64
 
 def shifts(first: Array, second: Array) -> Array:
     """How far each tile with edges moved, in pixels. NaN where it has no match."""
-    if first.shape != second.shape or min(first.shape) < TILES * SMALLEST_TILE:
+    if not _comparable(first, second):
         return np.array([np.nan])
-    pairs = zip(_tiles(first), _tiles(second), strict=True)
-    busy = [(a, b) for a, b in pairs if min(np.abs(a).mean(), np.abs(b).mean()) > 0.02]
-    return np.array([_shift(a, b) for a, b in busy])
+    return np.array([_shift(a, b) for a, b in _busy_tiles(first, second)])
 
 
 def is_fixed(frames: Sequence[Array]) -> bool:
@@ -59,12 +58,35 @@ def is_one_shot(neighbours: Iterable[tuple[Photo, Photo]]) -> bool:
     """Whether most pairs show the same things in every tile, and some are no mere copies."""
     changes, whole = False, []
     for before, after in neighbours:
-        found = shifts(edges(before), edges(after))
-        if not len(found) or np.isfinite(found).mean() < 0.75:
+        if not _comparable(first := edges(before), second := edges(after)):
             return False
-        whole.append(np.isfinite(found).all())
+        verdicts = [_same_things(a, b) for a, b in _busy_tiles(first, second)]
+        same, other = verdicts.count(True), verdicts.count(False)
+        if not same or other > same / 3:
+            return False
+        whole.append(not other)
         changes = changes or not np.array_equal(before.linear, after.linear)
     return changes and bool(np.mean(whole) > 0.6)
+
+
+def _comparable(first: Array, second: Array) -> bool:
+    return first.shape == second.shape and min(first.shape) >= TILES * SMALLEST_TILE
+
+
+def _busy_tiles(first: Array, second: Array) -> list[tuple[Array, Array]]:
+    pairs = zip(_tiles(first), _tiles(second), strict=True)
+    return [(a, b) for a, b in pairs if min(np.abs(a).mean(), np.abs(b).mean()) > 0.02]
+
+
+def _same_things(first: Array, second: Array) -> bool | None:
+    """None if a tile cannot tell: a plain wall has only noise, and a lone line gives no peak."""
+    if np.isfinite(_shift(first, second)):
+        return True
+    # Noise points every way, so a blur cancels it.
+    a, b = (blur(np.dstack([tile.real, tile.imag]), 2.5) for tile in (first, second))
+    plain = min(np.percentile(np.linalg.norm(x, axis=2), 99) for x in (a, b)) < REAL_EDGE
+    alike = np.vdot(a, b) > ALIKE * np.linalg.norm(a) * np.linalg.norm(b)
+    return None if plain or alike else False
 
 
 def _tiles(field: Array) -> list[Array]:
