@@ -3,7 +3,7 @@
 for what in light camera; do
     unshade synth -o shots/$what/views --examples shots/$what/frames --moving $what ...
 done
-python benchmarks/clips.py shots [--lights FOLDER --mit FOLDER]
+python benchmarks/clips.py shots [--lights FOLDER --mit FOLDER] [--drift-only]
 """
 
 import tempfile
@@ -93,6 +93,8 @@ def flicker(albedos, truth):
 def drifts(scene, truth):
     """For each quad, the furthest that a corner ever is from where it should be, in pixels."""
     quads, size, files = list(truth.quads()), 2 * truth.centre, image_files(scene)
+    if not quads:
+        return []
     posters = [Insert(image=GREY, corners=truth.project(quad, 0)[0] / size) for quad in quads]
     carrier = Carrier(unshade.Recipe(steps=posters), unshade.decompose(files[0]), moving=True)
     errors = []
@@ -102,28 +104,36 @@ def drifts(scene, truth):
     return np.linalg.norm(errors, axis=3).max(axis=(0, 2))
 
 
-def main(shots: Path, /, lights: Path | None = None, mit: Path | None = None) -> None:
-    """Prints Markdown tables. `lights` has a folder of frames for objects labelled in `mit`."""
-    fixed, moving = (sorted((shots / what / "frames").iterdir()) for what in ("light", "camera"))
+def print_fixed(shots, lights, mit):
     print_row("Fixed camera", "LMSE, separate", "LMSE, as a clip", "Colour followed", heading=True)
-    for scene in fixed:
+    for scene in sorted(shots.glob("light/frames/*")):
         errors = albedo_errors(scene / FRAMES, read_sample(image_files(scene)[0]))
         print_row(scene.name, *errors, rendered_colour_followed(scene))
     for folder in sorted(lights.iterdir()) if lights and mit else ():
         truth = read_sample(mit / f"{folder.name}_image.png")
         print_row(folder.name, *albedo_errors(folder, truth), tinted_colour_followed(folder))
-
     print()
-    print_row(
-        "Moving camera", "Flicker, separate", "As a clip", "True albedo", "Drifts", heading=True
-    )
-    for scene in moving:
+
+
+def flickers(scene, truth):
+    clips = (unshade.Clip(scene / FRAMES, camera=camera) for camera in ("separate", "auto"))
+    albedos = [(layers.albedo for layers in clip.decompose()) for clip in clips]
+    albedos.append(read_sample(path).albedo for path in image_files(scene))
+    return [f"{flicker(frames, truth):.4f}" for frames in albedos]
+
+
+def main(
+    shots: Path, /, lights: Path | None = None, mit: Path | None = None, drift_only: bool = False
+) -> None:
+    """Prints Markdown tables. `lights` has a folder of frames for objects labelled in `mit`."""
+    if not drift_only:
+        print_fixed(shots, lights, mit)
+    columns = () if drift_only else ("Flicker, separate", "As a clip", "True albedo")
+    print_row("Moving camera", *columns, "Drifts", heading=True)
+    for scene in sorted(shots.glob("camera/frames/*")):
         truth = Truth(shots / "camera" / "views", scene.name)
-        clips = (unshade.Clip(scene / FRAMES, camera=camera) for camera in ("separate", "auto"))
-        albedos = [(layers.albedo for layers in clip.decompose()) for clip in clips]
-        albedos.append(read_sample(path).albedo for path in image_files(scene))
-        flickers = (f"{flicker(frames, truth):.4f}" for frames in albedos)
-        print_row(scene.name, *flickers, ", ".join(f"{d:.1f}" for d in drifts(scene, truth)))
+        cells = () if drift_only else flickers(scene, truth)
+        print_row(scene.name, *cells, ", ".join(f"{d:.1f}" for d in drifts(scene, truth)))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from unshade.edit.perspective import Camera
 from unshade.io.photo import Photo
 from unshade.sequence import paths
 from unshade.sequence.aligning import view_of
+from unshade.sequence.camera_solve import solve_camera
 from unshade.sequence.warps import mapped
 
 SIZE, FOCAL, FRAMES = np.array([256, 192]), 220, 25
@@ -45,7 +46,7 @@ def cast(frame):
 
 def drift(normal, frames=range(1, FRAMES + 1), then=()):
     (first, floor), later = cast(0), [*(cast(frame)[0] for frame in frames), *then]
-    surface = paths.Surface(cv2.dilate(np.float32(floor), np.ones((7, 7))), floor, normal)
+    surface = paths.Surface(cv2.dilate(np.float32(floor), np.ones((7, 7))), floor, floor, normal)
     steps = [step for (step,) in paths.paths(first, later, [surface], FOCAL / SIZE[0])]
     assert len(steps) == len(later)
     errors = [
@@ -67,12 +68,49 @@ def test_a_cut_or_a_way_back_does_not_spoil_the_frames_before():
     assert drift(up, frames=[*range(1, FRAMES), *range(FRAMES, -1, -1)]) < 2.5
 
 
+@pytest.mark.parametrize("wrong", [0.65, 1.5])
+def test_a_turning_camera_corrects_a_wrong_focal_length(rng, wrong):
+    def lens(focal):
+        return np.array([[focal, 0, 256], [0, focal, 192], [0, 0, 1]])
+
+    points = rng.uniform([-0.5, -0.4, 1], [0.5, 0.4, 1], (200, 3)) * rng.uniform(2, 6, (200, 1))
+    tracks = [
+        cv2.projectPoints(
+            points, t * np.array([0.03, 0.2, 0]), t * -position(FRAMES), lens(400), None
+        )[0]
+        for t in np.linspace(0, 1, 12)
+    ]
+    tracks = np.squeeze(tracks) + rng.normal(0, 0.1, (12, 200, 2))
+    tracks[1:, :20] += np.linspace(0, 9, 11)[:, None, None]  # no fixed points
+    poses, found = solve_camera(tracks, lens(400 * wrong))
+    assert len(poses) == 11
+    assert found[0, 0] == pytest.approx(400, rel=0.05)
+
+
+def test_a_plain_floor_is_not_placed_by_a_parallel_thing_beside_it():
+    views, floor = [cast(frame)[0] for frame in range(FRAMES + 1)], cast(0)[1]
+    own = floor.copy()
+    own[170:] = False
+    for frame, view in enumerate(views):  # a table top, half as far away
+        rays = np.dstack(np.meshgrid(np.arange(256) - 127.5, np.arange(177, 192) - 95.5))
+        x, y, z = position(frame)
+        reach = (0.5 - y) / rays[..., 1]
+        at = np.float32(200 * np.dstack([x + reach * rays[..., 0], z + reach * FOCAL]) + [200, 0])
+        view[177:] = 6 * cv2.remap(PAPER, at, None, cv2.INTER_LINEAR) - 3
+    weights = 0.5 * cv2.dilate(np.float32(floor), np.ones((7, 7)))
+    cv2.fillConvexPoly(weights, np.int32(fractions(RUG, 0) * SIZE), 1)
+    surface = paths.Surface(weights, floor, own, np.array([0, 1, 0]), squared=True)
+    *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
+    error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
+    assert np.abs(error * SIZE).max() < 2.5
+
+
 def test_a_sign_that_moves_by_itself_keeps_its_own_track():
     views, sign = [cast(frame)[0] for frame in range(FRAMES + 1)], np.zeros(SIZE[::-1], np.float32)
     for frame, view in enumerate(views):
         view[30 + frame : 80 + frame, 100:160] = 6 * PAPER[:50, :60] - 3
     sign[30:80, 100:160] = 1
-    surface = paths.Surface(sign, sign, np.array([0, 0, 1]))
+    surface = paths.Surface(sign, sign, sign, np.array([0, 0, 1]))
     *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
     middle = np.array([[130, 55]])
     np.testing.assert_allclose(
@@ -86,7 +124,7 @@ def test_a_marked_thing_in_the_extent_does_not_carry_off_a_plain_floors_edit():
         view[172:190, 10 + frame : 220 + frame] = 6 * PAPER[:18, :210] - 3
     weights = 0.5 * cv2.dilate(np.float32(floor), np.ones((7, 7)))
     cv2.fillConvexPoly(weights, np.int32(fractions(RUG, 0) * SIZE), 1)
-    surface = paths.Surface(weights, floor, np.array([0, 1, 0]), squared=True)
+    surface = paths.Surface(weights, floor, floor, np.array([0, 1, 0]), squared=True)
     *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
     error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
     assert np.abs(error * SIZE).max() < 2.5
@@ -94,7 +132,7 @@ def test_a_marked_thing_in_the_extent_does_not_carry_off_a_plain_floors_edit():
 
 @pytest.mark.parametrize(("lean", "squared"), [(0.05, True), (0.15, False)])
 def test_a_plane_takes_a_rooms_axis_only_if_it_is_near_one(lean, squared):
-    leaning = paths.Surface(np.ones((2, 2)), np.ones((2, 2)), normalise(np.array([-1, lean, 0])))
+    leaning = paths.Surface(*np.ones((3, 2, 2)), normalise(np.array([-1, lean, 0])))
     placed = leaning.in_room(Camera(1, (1, 0.75), np.eye(3)))
     assert placed.squared == squared
     np.testing.assert_array_equal(placed.normal, [-1, 0, 0] if squared else leaning.normal)

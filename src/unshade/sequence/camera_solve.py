@@ -10,10 +10,11 @@ import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.sequence.aligning import OUTLIER
+from unshade.sequence.bundle import adjust, rays_of
 
 FEWEST = 20  # corners
 FEWEST_APART = 8  # off the plane that most lie on; with fewer there is no parallax to go by
-ENDS, TRIES = 12, 5
+ENDS, TRIES, ADJUSTED = 12, 5, 4  # views to try, tries for each, and views to refine on
 
 
 class Pose(NamedTuple):
@@ -21,25 +22,40 @@ class Pose(NamedTuple):
     shift: Array  # [3]
 
 
-def solve_camera(tracks: Array, lens: Array) -> list[Pose]:  # [views, N, 2], NaN once lost
-    """One for each view after the first, as far as corners last. Empty for a pan or flat scene."""
-    lasting = np.isfinite(tracks[..., 0])
-    latest = int((lasting.sum(axis=1) >= FEWEST).sum()) - 1
+def solve_camera(tracks: Array, lens: Array) -> tuple[list[Pose], Array]:
+    """A pose for each view after the first, as far as corners last, and the lens that suits them.
+
+    `tracks` is [views, N, 2], NaN once lost. A pan or a flat scene gets no poses.
+    """
+    latest = int((np.isfinite(tracks[..., 0]).sum(axis=1) >= FEWEST).sum()) - 1
     # A camera that goes back to where it began has its parallax part of the way along.
     ends = dict.fromkeys(np.linspace(latest, 0, ENDS).round().astype(int).tolist())
     found = (_points(tracks[0], tracks[end], lens) for end in ends if end > 0)
     if (points := next((points for points in found if points is not None), None)) is None:
-        return []
+        return [], lens
+    if not len(rough := _poses(tracks, points, lens)):
+        return [], lens
+    some = np.unique(np.linspace(len(rough), 0, ADJUSTED, endpoint=False).astype(int).clip(1))
+    lasting = np.isfinite(tracks[some[len(some) // 2], :, 0])
+    tracks, nearness = tracks[:, lasting], 1 / points[:, 2]
+    nearness = np.nan_to_num(nearness[lasting], nan=np.nanmedian(nearness))
+    lens, nearness, misses = adjust(tracks[[0, *some]], lens, rough[some - 1], nearness)
+    depths = np.where((misses < OUTLIER) & (nearness > 0), 1 / np.maximum(nearness, 1e-4), np.nan)
+    poses = _poses(tracks, rays_of(tracks[0], lens) * depths[:, None], lens)
+    return [Pose(cv2.Rodrigues(pose[:3])[0], pose[3:]) for pose in poses], lens
+
+
+def _poses(tracks: Array, points: Array, lens: Array) -> Array:  # -> [views, 6]
     turn: Array = np.zeros((3, 1))
     poses, shift = [], np.zeros_like(turn)
-    for seen, usable in zip(tracks[1:], lasting[1:] & np.isfinite(points[:, 0]), strict=True):
-        if usable.sum() < FEWEST / 2:
+    for seen in tracks[1:]:
+        if (usable := np.isfinite(seen[:, 0] + points[:, 0])).sum() < FEWEST / 2:
             break
         turn, shift = cv2.solvePnPRefineLM(
             points[usable], seen[usable], lens, np.zeros(4), turn, shift
         )
-        poses.append(Pose(cv2.Rodrigues(turn)[0], shift.flatten()))
-    return poses
+        poses.append(np.append(turn, shift))
+    return np.array(poses)
 
 
 def _points(first: Array, last: Array, lens: Array) -> Array | None:  # [N, 2] -> [N, 3]

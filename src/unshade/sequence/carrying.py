@@ -16,6 +16,7 @@ from unshade.edit import Insert, Recipe, Relight, Retexture, Scene
 from unshade.edit.images import Mask
 from unshade.edit.planes import Plane
 from unshade.edit.rendering import check_masks
+from unshade.edit.selection import select
 from unshade.edit.stage import camera_of
 from unshade.edit.steps import LightStep
 from unshade.edit.surfaces import LaidTexture, planes_for
@@ -47,7 +48,7 @@ class Carrier:
         field_of_view = math.degrees(2 * math.atan(0.5 / camera.focal))
         self.recipe = recipe.model_copy(update={"steps": steps, "field_of_view": field_of_view})
         self.size: tuple[int, int] = first.image.shape[0], first.image.shape[1]
-        self.normals = scene.overview.normals
+        self.overview = scene.overview
         self.first, self.camera, self.moving = first, camera, moving
         self.surfaces: dict[Hashable, Surface] = {}
         self.motions: dict[Hashable, Array] = {}
@@ -114,7 +115,7 @@ class Carrier:
         return resize(mask.values, *self.size)
 
     def _points(self, points: Points) -> Points | None:
-        motion = self._motion(points, lambda: _plane_round(points, self.normals))
+        motion = self._motion(points, lambda: _plane_round(points, self.overview))
         moved = np.column_stack([points, np.ones(len(points))]) @ motion.T
         if moved[:, 2].min() < 0.05:
             return None
@@ -122,12 +123,12 @@ class Carrier:
 
     def _of_mask(self, mask: Mask) -> Array:
         def surface() -> Surface:  # with its outline, which may be all that there is to follow
-            height, width = self.normals.shape[:2]
+            height, width = self.overview.normals.shape[:2]
             extent = mask.rows(slice(0, height), height, width)
-            normals = self.normals[extent >= extent.max() / 2]
+            normals = self.overview.normals[extent >= extent.max() / 2]
             normal = normalise(np.median(normals, axis=0))
             flat = (normals @ normal > COPLANAR).mean() > MOSTLY
-            return Surface(cv2.dilate(extent, disc(3)), extent, normal if flat else None)
+            return Surface(cv2.dilate(extent, disc(3)), extent, extent, normal if flat else None)
 
         return self._motion(mask, surface)
 
@@ -137,13 +138,14 @@ class Carrier:
         return self.motions[key]
 
 
-def _plane_round(points: Points, normals: Array) -> Surface:
+def _plane_round(points: Points, overview: Decomposition) -> Surface:
     """The points' own patch, and what adjoins it and faces the same way."""
+    normals = overview.normals
     height, width = normals.shape[:2]
     pixels = (np.clip(points, -1, 2) * [width, height]).astype(np.int32)
     patch = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), pixels, 1)
     if not (patch := cv2.dilate(patch, disc(3))).any():
-        return Surface(np.ones((height, width), np.float32), patch, None)
+        return Surface(np.ones((height, width), np.float32), patch, patch, None)
     normal = normalise(np.median(normals[patch > 0], axis=0))
     _, labels = cv2.connectedComponents(
         ((normals @ normal > COPLANAR) | (patch > 0)).astype(np.uint8)
@@ -151,7 +153,9 @@ def _plane_round(points: Points, normals: Array) -> Surface:
     extent = np.isin(labels, labels[patch > 0]).astype(np.uint8)
     distance = cv2.distanceTransform(1 - patch, cv2.DIST_L2, 3) / (NEARBY * width)
     weights = np.maximum(cv2.dilate(extent, disc(3)), REST) / (1 + distance**2)
-    return Surface(weights, extent, normal)
+    middle = np.clip(np.mean(points, axis=0), 0, 1)
+    own = (select(overview, (middle[0], middle[1])) > 0.5) & extent | patch
+    return Surface(weights, extent, own, normal)
 
 
 def _warped(field: Array, motion: Array) -> Array:  # [h, w]

@@ -28,7 +28,7 @@ from unshade.sequence.warps import in_fractions, in_pixels
 LEG, ENOUGH = 120, 30  # a leg ends after so many frames, or with so few corners left
 KEPT_EVERY = 8  # so many frames, a view is kept to place surfaces in
 MARGIN = 1 / 400  # of the longer side: how far a surface's outline may be off
-OWN_MARKS, CLEARLY = 0.3, 0.05  # correlations: that a track must reach, and by which it must win
+OWN_MARKS, CLEARLY = 0.3, 0.15  # correlations: that a track must reach, and by which it must win
 ALIGNED = 0.25  # that a placed surface must reach
 UNDER_EDIT = 0.99  # of the greatest weight
 SAME_AXIS = 5  # degrees; a wrong axis costs more here than in a texture
@@ -38,7 +38,8 @@ class Surface(NamedTuple):
     """In the first frame. The maps are [h, w], at any one size."""
 
     weights: Array  # how much each pixel says about its motion
-    extent: Array  # 1 on the plane itself
+    extent: Array  # 1 on what faces its way and adjoins it, which may be at another distance
+    own: Array  # 1 on the part of that which also looks like it
     normal: Array | None  # as in a Decomposition; None if it is not one plane
     squared: bool = False  # whether that is one of a room's axes, which straight edges pin down
 
@@ -73,7 +74,9 @@ def paths(
                 break
         if not kept:
             return
-        poses = solve_camera(corners.tracks(), routes[0].lens)
+        poses, lens = solve_camera(corners.tracks(), routes[0].lens)
+        for route in routes:
+            route.lens = lens
         settled = (r.settle(leg, key, kept, poses) for r, leg in zip(routes, legs, strict=True))
         yield from zip(*settled, strict=True)
 
@@ -108,36 +111,43 @@ class Route:
         if not poses or self.normal is None:
             return []
         to_key, key = in_pixels(self.start, self.size), fine(key)
-        weights, extent = (
+        weights, extent, own = (
             cv2.warpPerspective(
                 resize(field.astype(np.float32), *self.size), to_key, self.size[::-1]
             )
-            for field in self.surface[:2]
+            for field in self.surface[:3]
         )
         margin = disc(round(max(self.size) * MARGIN) or 1)
-        outlined = Marks(key, weights * cv2.dilate(extent, margin))
-        if not len(outlined.points):
+        # Each can mislead: by parallel things, by what stands in front, or by being blank.
+        regions = (
+            cv2.dilate(extent, margin),
+            cv2.dilate(own, margin, iterations=2),
+            cv2.erode(own, margin, iterations=6),
+        )
+        witnesses = [Marks(key, weights * region) for region in regions]
+        if not (witnesses := [marks for marks in witnesses if len(marks.points)]):
             return []
 
         def telling(index: int) -> float:
-            seen = outlined.visible(self._since_key(leg[index]), self.size)
+            seen = witnesses[0].visible(self._since_key(leg[index]), self.size)
             return float(np.linalg.norm(poses[index].shift)) * seen**2
 
         best = max((index for index in views if index < len(poses)), key=telling)
         view = fine(views[best])
-        plane = fit_plane(outlined, view, self.lens, poses[best], self.normal, self.surface.squared)
+        plane = fit_plane(
+            witnesses, view, self.lens, poses[best], self.normal, self.surface.squared
+        )
         if plane is None:
             return []
         motions = [homography(self.lens, pose, plane) for pose in poses]
         # Only under the edit: further off, the extent may take in a parallel thing in front.
         under = weights > UNDER_EDIT * weights.max()
-        inner = Marks(key, under * cv2.erode(extent, margin, iterations=6))
+        beneath = Marks(key, under * cv2.erode(extent, margin, iterations=6))
         tracked, solved = (
-            inner.likeness(view, m) for m in (self._since_key(leg[best]), motions[best])
+            beneath.likeness(view, m) for m in (self._since_key(leg[best]), motions[best])
         )
-        if outlined.likeness(view, motions[best]) < ALIGNED or tracked > max(
-            OWN_MARKS, solved + CLEARLY
-        ):
+        aligned = max(marks.likeness(view, motions[best]) for marks in witnesses)
+        if aligned < ALIGNED or tracked > max(OWN_MARKS, solved + CLEARLY):
             return []
         return [Step(in_fractions(motion @ to_key, self.size), True) for motion in motions]
 

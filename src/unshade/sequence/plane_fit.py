@@ -5,16 +5,19 @@ what is mostly sought is its distance: the one at which its marks and outline li
 """
 
 import math
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.filters import slopes
 from unshade.sequence.aligning import improved, strongest
+from unshade.sequence.bundle import rays_of
 from unshade.sequence.camera_solve import Pose
 from unshade.sequence.warps import mapped, sampled
 
-MARKS, ROUNDS = 2000, 3
+MARKS, ROUNDS, PEAKS = 2000, 3, 8
 PLAIN = 0.25  # detail fainter than this, out of 1, is mostly noise or the glow of an edge
 STRIDE = 1.5  # pixels of parallax between the distances that are tried
 MOST_PARALLAX = 0.4  # of the picture's longer side
@@ -51,10 +54,25 @@ class Marks:
 
 
 def fit_plane(
-    marks: Marks, view: Array, lens: Array, pose: Pose, normal: Array, known: bool
+    witnesses: Sequence[Marks], view: Array, lens: Array, pose: Pose, normal: Array, known: bool
 ) -> Array | None:
-    """`normal` points away from the first camera, and `view` is what `pose` sees."""
-    rays = np.column_stack([marks.points, np.ones(len(marks.points))]) @ np.linalg.inv(lens).T
+    """Of the planes that any one set of marks suggests, the one that all agree on best.
+
+    `normal` points away from the first camera, and `view` is what `pose` sees.
+    """
+
+    def support(plane: Array) -> float:
+        return sum(marks.likeness(view, homography(lens, pose, plane)) for marks in witnesses)
+
+    suggested = (_suggested(marks, view, lens, pose, normal, known) for marks in witnesses)
+    return max(chain.from_iterable(suggested), key=support, default=None)
+
+
+def _suggested(
+    marks: Marks, view: Array, lens: Array, pose: Pose, normal: Array, known: bool
+) -> list[Array]:
+    """The few that suit these marks best, at different distances."""
+    rays = rays_of(marks.points, lens)
     layers, sideways = np.dstack([view, *slopes(view)]), np.eye(3) - np.outer(normal, normal)
     turned, shift = rays @ (lens @ pose.turn).T, lens @ pose.shift
     stiffness = (KNOWN_TILT if known else TILT) * len(rays) * sideways
@@ -75,5 +93,8 @@ def fit_plane(
         float(np.median(rays @ normal)), 0.05
     )
     parallaxes = np.arange(STRIDE, MOST_PARALLAX * max(view.shape), STRIDE)
-    planes = (refined(normal * parallax / rate) for parallax in parallaxes)
-    return max(planes, key=lambda w: marks.likeness(view, homography(lens, pose, w)), default=None)
+    planes = [refined(normal * parallax / rate) for parallax in parallaxes]
+    scores = np.array([marks.likeness(view, homography(lens, pose, w)) for w in planes])
+    padded = np.pad(scores, 1, constant_values=-np.inf)
+    peaks = np.flatnonzero((scores >= padded[:-2]) & (scores > padded[2:]))
+    return [planes[peak] for peak in peaks[np.argsort(-scores[peaks])[:PEAKS]]]
