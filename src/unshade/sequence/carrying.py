@@ -154,7 +154,7 @@ def _plane_round(points: Points, overview: Decomposition) -> Surface:
     distance = cv2.distanceTransform(1 - patch, cv2.DIST_L2, 3) / (NEARBY * width)
     weights = np.maximum(cv2.dilate(extent, disc(3)), REST) / (1 + distance**2)
     middle = np.clip(np.mean(points, axis=0), 0, 1)
-    own = (select(overview, (middle[0], middle[1])) > 0.5) & extent | patch
+    own = (select(overview, (middle[0], middle[1])) > 0.5) & (extent > 0) | (patch > 0)
     return Surface(weights, extent, own, normal)
 
 
