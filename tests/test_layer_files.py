@@ -18,7 +18,7 @@ from unshade.io import layer_notes
 from unshade.io.photo import read_photo
 from unshade.io.profiles import apply_profile, make_profile
 from unshade.io.spaces import PROPHOTO
-from unshade.io.writer import Picture, write_picture
+from unshade.io.writer import Picture, write_image, write_picture
 
 NAMES = ("image", "albedo", "shading", "normals", "residual")
 shapes = st.tuples(st.integers(1, 300), st.integers(1, 9))
@@ -70,6 +70,18 @@ def test_pngs_are_sixteen_bit_with_colour_tagged_and_normals_not(tmp_path):
     np.testing.assert_allclose(stored / 65535, linear_to_srgb(layers.albedo), atol=1e-4)
     assert "srgb" in Image.open(albedo).info
     assert not {"srgb", "gamma", "icc_profile"} & Image.open(normals).info.keys()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 40_000, 2), (500, 400, 3), (9, 1, 4)])
+def test_libpng_reads_back_a_pngs_every_bit(rng, tmp_path, shape, dtype):
+    pixels = rng.integers(np.iinfo(dtype).max + 1, size=shape, dtype=dtype)[::-1]
+    write_image(tmp_path / "a.png", pixels, {"Copyright": "Ada"})
+    stored = imagecodecs.png_decode((tmp_path / "a.png").read_bytes())
+    np.testing.assert_array_equal(np.atleast_3d(stored), pixels, strict=True)
+    with Image.open(tmp_path / "a.png") as image:
+        assert image.info["Copyright"] == "Ada"
+        image.verify()
 
 
 def test_the_npz_has_the_five_names_and_they_obey_the_equation(tmp_path):

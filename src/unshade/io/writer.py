@@ -1,7 +1,7 @@
 """Encodes one image file."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,13 @@ from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.io.atomic import atomic_path
 from unshade.io.layer_notes import NOTE_KEY
+from unshade.io.png_rows import complete_png
 from unshade.io.reader import native_name
 
 SRGB = {"oiio:ColorSpace": "srgb_rec709_scene"}
 NOT_COLOUR = {"oiio:ColorSpace": "data"}
-# Deflate's fastest level: on photographs the slower ones gain a few per cent.
 COMPRESSION: dict[str, dict[str, Any]] = {
-    "png": {"png:compressionLevel": 1, "png:filter": 16, "compression": "rle"},
+    # Deflate's fastest level: on photographs the slower ones gain a few per cent.
     "tiff": {"compression": "zip:1", "tiff:write_exif": 0},
     "openexr": {"compression": "none"},  # deflate saves float32 an eighth, at four times the time
     "jpeg": {"compression": "jpeg:95", "jpeg:subsampling": "4:4:4"},
@@ -59,6 +59,14 @@ def write_picture(path: Path, picture: Picture) -> None:
 
 def encode_picture(partial: Path, path: Path, picture: Picture) -> None:
     """Write to `partial` in the format that `path` names."""
+    if path.suffix.lower() == ".png":
+        _encode(partial, path, replace(picture, size=(1, picture.size[1])))
+        complete_png(partial, picture.size, picture.band)
+    else:
+        _encode(partial, path, picture)
+
+
+def _encode(partial: Path, path: Path, picture: Picture) -> None:
     output = oiio.ImageOutput.create(path.suffix[1:].lower())
     assert output is not None, f"no writer for {path.suffix}"
     partial.touch()  # a folder that cannot be written to gets the system's own message
@@ -67,7 +75,8 @@ def encode_picture(partial: Path, path: Path, picture: Picture) -> None:
         written, y = output.open(native_name(partial), spec), spec.y
         for top in range(0, picture.size[0], ROWS_PER_WRITE):
             if written:
-                band = np.ascontiguousarray(picture.band(slice(top, top + ROWS_PER_WRITE)))
+                rows = slice(top, min(top + ROWS_PER_WRITE, picture.size[0]))
+                band = np.ascontiguousarray(picture.band(rows))
                 written = output.write_scanlines(y + top, y + top + len(band), 0, band)
     finally:
         closed = output.close()
