@@ -122,6 +122,20 @@ def test_every_readable_frame_is_in_one_stack(count, start, unreadable):
     assert all(stack.frames[0] <= stack.picture[0] <= stack.frames[-1] for stack in found)
 
 
+def test_the_model_sees_only_the_frames_in_which_something_passes(room, tmp_path, monkeypatch):
+    lights = np.geomspace([1, 0.9, 0.8], [0.05, 0.1, 0.2], 27)[:, None, None]
+    frames = 0.8 * room * lights * np.random.default_rng(0).normal(1, 0.03, (27, *room.shape))
+    frames[4, 50:150, 100:135] = [0.02, 0.05, 0.5]
+    model, seen = unshade.load_model(), []
+    monkeypatch.setattr(model, "predict", lambda x, real=model.predict: seen.append(1) or real(x))
+    _, pictures = edited(write(tmp_path, frames), edit.Insert(image=GREY, corners=QUAD))
+    assert len(seen) == 27 // 3 + 1
+    np.testing.assert_allclose(pictures[4][60:110, 105:130], frames[4, 60:110, 105:130], atol=0.01)
+    poster = np.median(np.array(pictures)[:, 65:110, 138:150], (1, 2))
+    followed = poster / poster[0] / (lights / lights[0])[:, 0, 0]
+    np.testing.assert_allclose(np.delete(followed, 4, axis=0), 1, rtol=0.15)
+
+
 def test_a_long_clips_albedo_comes_from_all_its_frames(room, tmp_path):
     """Something stands in the way in every third frame, and all of them are noisy."""
     small = cv2.resize(room, (128, 96), interpolation=cv2.INTER_AREA)

@@ -11,13 +11,14 @@ from unshade.core.arrays import Array
 from unshade.core.bands import for_each_band
 from unshade.core.colour import luminance
 from unshade.core.decomposition import Decomposition
+from unshade.core.enlarge import FLOOR
 from unshade.core.filters import blur
 from unshade.core.geometry import normalise
 from unshade.core.resample import enlarged_rows, resize
 from unshade.io.photo import Photo
 from unshade.models.base import Model
 from unshade.pipeline import Estimate, complete, estimate, shrink, white_level
-from unshade.sequence.passers import edge_strength, in_front, oddness
+from unshade.sequence.passers import edge_strength, has_new_outline, in_front, oddness
 from unshade.sequence.stacks import stacks
 
 Reader: TypeAlias = Callable[[Collection[int]], Iterator[tuple[int, Photo]]]  # skips bad frames
@@ -29,15 +30,17 @@ STRICTNESS = (0.5, 0.5, 0.5, 1, 1)
 
 class FixedCamera:
     def __init__(self, read: Reader, span: range, opening: Photo, model: Model) -> None:
-        self.model, size = model, model.working_size(*opening.linear.shape[:2])
+        self.model = model
+        self.size = size = model.working_size(*opening.linear.shape[:2])
         shrunk = ((index, shrink(photo, size, white_level(photo))) for index, photo in read(span))
         stacked: dict[int, Estimate] = {}  # by the middle frame of each stack
-        self.estimates: dict[int, Estimate] = {}  # of the frames that are a stack by themselves
+        self.stacked = stacked
+        self.alone: set[int] = set()  # the frames that are a stack by themselves
         for picture, frames in stacks(shrunk, span):
             middle = frames[len(frames) // 2]
             stacked[middle] = estimate(Photo(picture, origin=opening.origin), model, size)
             if len(frames) == 1:
-                self.estimates[middle] = stacked[middle]
+                self.alone.add(middle)
         self.log_albedo, weights = _consensus(list(stacked.values()))
         pairs = zip(stacked.values(), weights, strict=True)
         self.small_normals = normalise(np.asarray(sum(e.normals * w[..., None] for e, w in pairs)))
@@ -64,9 +67,26 @@ class FixedCamera:
         shading = light * stack.shading * stack.albedo / self.small_albedo
         return Estimate(photo, self.small_albedo, shading, self.small_normals, stack.white, None)
 
+    def _estimate(self, index: int, photo: Photo) -> Estimate:
+        """The model is asked only about a frame in which something may be passing."""
+        stack = self.stacked[min(self.stacked, key=lambda middle: abs(middle - index))]
+        if index in self.alone:
+            return stack
+        white = white_level(photo)
+        small = stack._replace(photo=shrink(photo, self.size, white), white=white)
+        if has_new_outline(_edges(small), self.usual_edges):
+            return estimate(photo, self.model)
+        # The stack's highlights and clipping hold as far as the frame is lit as the stack is.
+        floor = np.float32(FLOOR * white)
+        gain = (stack.albedo * stack.shading + floor) / (stack.photo.clip(0) + floor)
+        alike = cv2.merge([_agreement(_log_photo(small) - _log_photo(stack))] * 3)
+        matte = np.maximum(small.photo, floor / 100) * (1 + alike * (gain - 1))
+        shading = matte / self.small_albedo
+        return Estimate(small.photo, self.small_albedo, shading, self.small_normals, white, None)
+
     def split(self, index: int, photo: Photo) -> tuple[Decomposition, Array | None]:
         """The frame's layers, and the cover [h, w] of whatever is passing through it."""
-        small = self.estimates.get(index) or estimate(photo, self.model)
+        small = self._estimate(index, photo)
         own, (height, width) = complete(photo, small), photo.linear.shape[:2]
         log_albedo, trust = np.log(small.albedo + DARK), _trust(small)
         change = log_albedo - self.log_albedo

@@ -10,7 +10,7 @@ from unshade.core.filters import blur, disc, slopes
 # difference, and the distance between unit normals.
 BRIGHTNESS, COLOUR, FACING = 0.8, 0.45, 0.7
 FRINGE = 0.5  # of those limits, for the pixels that adjoin a passer
-SMALLEST = 60  # pixels
+SMALLEST, SPECK = 60, 10  # pixels of a passer, and of a new edge that is only noise
 EDGE = 0.06  # in log units a pixel
 SUM = np.ones((1, 3))
 
@@ -30,13 +30,23 @@ def oddness(albedo_change: Array, normal_change: Array) -> Array:  # [h, w, 3] -
     return np.sqrt((brightness / BRIGHTNESS) ** 2 + colour / COLOUR**2 + facing / FACING**2)
 
 
+def _new(edges: Array, usual_edges: Array) -> Array:
+    return (edges > EDGE + 1.5 * usual_edges).astype(np.uint8)
+
+
+def has_new_outline(edges: Array, usual_edges: Array) -> bool:
+    """If not, nothing is passing, whatever a model would make of the frame."""
+    stats = cv2.connectedComponentsWithStats(_new(edges, usual_edges))[2]
+    return bool((stats[1:, cv2.CC_STAT_AREA] > SPECK).any())
+
+
 def in_front(odd: Array, edges: Array, usual_edges: Array) -> Array | None:
     """The cover [h, w] of odd regions whose outline the scene does not usually have, if any."""
     regions = cv2.morphologyEx((odd > FRINGE).astype(np.uint8), cv2.MORPH_OPEN, disc(2))
     count, found = cv2.connectedComponents(regions)
     labels = found.astype(np.intp)
     outline = regions > cv2.erode(regions, disc(1))
-    new = cv2.dilate((edges > EDGE + 1.5 * usual_edges).astype(np.uint8), disc(3)) > 0
+    new = cv2.dilate(_new(edges, usual_edges), disc(3)) > 0
     area, sure, around, newly = (
         np.bincount(labels[where], minlength=count)
         for where in (regions > 0, (regions > 0) & (odd > 1), outline, outline & new)
