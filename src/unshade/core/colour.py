@@ -24,7 +24,8 @@ def srgb_to_linear(encoded: Array) -> Array:
 
 
 def linear_to_srgb(linear: Array) -> Array:
-    curved = 1.055 * np.clip(linear, 0.0031308, np.inf) ** (1 / 2.4) - 0.055  # quicker than maximum
+    # Quicker than maximum, and than a power, which NumPy vectorises only for AVX-512.
+    curved = 1.055 * np.exp(np.log(np.clip(linear, 0.0031308, np.inf)) * (1 / 2.4)) - 0.055
     return np.where(linear <= 0.0031308, linear * 12.92, curved)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +19,22 @@ ONNX_NAME = "joint.onnx"
 WORKING_PIXELS = 512 * 384  # what new exports ask to be run at
 
 
+def _sha256(path: Path) -> str:
+    # Two long calls, because each one has to win the interpreter back from ONNX Runtime.
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
 class JointModel:
     def __init__(
         self, path: Path = PACKAGED / ONNX_NAME, name: str = "joint", device: str = "auto"
     ) -> None:
-        self.path, self.name, self._checksum = path, name, ""
+        self.path, self.name = path, name
         chosen = providers(device)
         try:
-            self.session = open_session(path, chosen)
+            with ThreadPoolExecutor(1) as spare_core:
+                hashing = spare_core.submit(_sha256, path)
+                self.session = open_session(path, chosen)
+            self._checksum = hashing.result()
             self.description = json.loads(
                 self.session.get_modelmeta().custom_metadata_map["unshade"]
             )
@@ -36,7 +45,6 @@ class JointModel:
         check_version(path, self.description["version"], ONNX_VERSION)
 
     def checksum(self) -> str:
-        self._checksum = self._checksum or hashlib.sha256(self.path.read_bytes()).hexdigest()
         return self._checksum
 
     def working_size(self, height: int, width: int) -> tuple[int, int]:

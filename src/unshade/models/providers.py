@@ -39,8 +39,8 @@ def open_session(path: Path, chosen: list[Any]) -> Any:
     # Schedulers such as Ray state a process's share of the cores here. Zero takes them all.
     share = os.environ.get("OMP_NUM_THREADS", "")
     options.intra_op_num_threads = int(share) if share.isdecimal() else 0
-    # Spinning threads would take the cores from the enlargement that follows.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Spinning threads would take the cores from the reading and writing that go on meanwhile.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     with redirect_stdout(sys.stderr):  # it prints why a GPU failed, and then takes the CPU
         if chosen[0][0] == GPUS["cuda"][0]:
