@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import imagecodecs
 import numpy as np
@@ -21,7 +21,7 @@ def complete_png(path: Path, size: tuple[int, ...], band: Callable[[slice], Arra
     tags_end = tags_start = 33  # after the signature and IHDR
     while start[tags_end + 4 : tags_end + 8] not in (b"IDAT", b""):
         tags_end += 12 + int.from_bytes(start[tags_end : tags_end + 4])
-    stream = memoryview(imagecodecs.deflate_encode(_filtered(size, band), level=1))
+    stream = memoryview(imagecodecs.deflate_encode(cast(bytes, _filtered(size, band)), level=1))
     with path.open("wb") as file:
         file.write(start[:8])
         _write_chunk(file, b"IHDR", start[16:20] + size[0].to_bytes(4) + start[24:29])
