@@ -10,8 +10,9 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.colour import luminance
 from unshade.core.decomposition import Decomposition
-from unshade.core.enlarge import FLOOR, enlarge
+from unshade.core.enlarge import enlarge
 from unshade.core.errors import UnshadeError
+from unshade.core.fitting import fit_to_photo
 from unshade.core.resample import resize
 from unshade.io.layer_files import holds_layers, load
 from unshade.io.photo import Photo, PhotoSource, chosen_space, read_photo
@@ -20,9 +21,7 @@ from unshade.models.base import Model, Prediction
 from unshade.models.registry import Choice, load_model
 
 BACKDROP = 0.3  # the grey, as a share of white, that a model sees behind transparent pixels
-BRIGHTEST_ALBEDO = 0.95
 USUAL_WHITE = (1 / 4, 8)  # a plate in this range was exposed for a white of 1, as is the custom
-MODEL_ERROR = 0.15  # in log units: a mismatch with the photo up to this is no highlight
 
 
 def decompose(
@@ -81,7 +80,9 @@ def estimate(source: Photo, model: Model, working_size: tuple[int, int] | None =
     if not all(np.isfinite(layer).all() for layer in predicted[:3]):
         raise UnshadeError(f"the model {model.name} gave values that are not finite")
     predicted = Prediction(*(resize(x, *small_size) for x in predicted if x is not None))
-    albedo, shading = _fit_to_photo(predicted, small_photo / white, source.origin.scene_referred)
+    albedo, shading = fit_to_photo(
+        predicted.albedo, predicted.shading, small_photo / white, source.origin.scene_referred
+    )
     return Estimate(
         small_photo, albedo, shading * white, predicted.normals, white, predicted.uncertainty
     )
@@ -133,34 +134,3 @@ def shrink(photo: Photo, size: tuple[int, int], white: float = 1) -> Array:
     blended = _visible(photo, white) - BACKDROP * white
     blended *= np.minimum(4 * photo.alpha, 1)[..., None]
     return resize(blended, *size) + BACKDROP * white
-
-
-def _fit_to_photo(predicted: Prediction, photo: Array, unclipped: bool) -> tuple[Array, Array]:
-    """Albedo in 0..1 and shading whose product is the photo, apart from highlights and clipping."""
-    albedo, shading = np.maximum(predicted.albedo, 1e-4), np.maximum(predicted.shading, 1e-5)
-    albedo = albedo / max(1, float(np.percentile(albedo[::4, ::4], 99.5)) / BRIGHTEST_ALBEDO)
-    photo = np.maximum(photo, 0)
-    usable = (photo[::4, ::4] > 4 * FLOOR) & (photo[::4, ::4] < 0.9)
-    if usable.any():
-        shading = shading * np.median(
-            (photo[::4, ::4] / (albedo[::4, ::4] * shading[::4, ::4]))[usable]
-        )
-
-    mismatch = np.log((photo + FLOOR) / (albedo * shading + FLOOR))
-    near_white = ((photo - 0.8) / 0.18).clip(0, 1)
-    # Light cannot be missing from a pixel unless it was clipped; extra light may be a highlight.
-    correction = np.where(
-        mismatch < 0,
-        mismatch * (1 if unclipped else 1 - near_white),
-        np.minimum(mismatch, MODEL_ERROR),
-    )
-    if unclipped:  # the model never saw what lay above white
-        shading = shading * np.exp(np.where(photo > 1, mismatch - correction / 2, correction / 2))
-    else:
-        shading = shading * np.exp(correction / 2)
-    albedo = albedo * np.exp(correction / 2)
-    albedo, shading = np.minimum(albedo, 1), shading * np.maximum(albedo, 1)
-    if (predicted.shading == predicted.shading[..., :1]).all():  # a grey shading stays grey
-        grey = shading.mean(axis=2, keepdims=True)
-        return np.minimum(albedo * shading / grey, 1), np.repeat(grey, 3, axis=2)
-    return albedo, shading

@@ -30,13 +30,14 @@ def enlarge(
     floor = np.float32(FLOOR * white)
     log_photo, log_shading = _log(small_photo, floor), np.log(shading)
     guide = _grey(log_photo)
+    slopes = _slopes((log_shading, normals), guide)
     fields = (
         cv2.merge([guide, cv2.erode(guide, _WINDOW), cv2.dilate(guide, _WINDOW)]),
         np.log(albedo) - log_photo,
         log_shading,
-        _slope(log_shading, guide).clip(-0.5, 1.5),
+        slopes[0].clip(-0.5, 1.5),
         normals,
-        _slope(normals, guide),
+        slopes[1],
     )
     stacked = np.stack(fields, axis=1)
     layers = tuple(np.empty((height, width, 3), np.float32) for _ in range(3))
@@ -72,14 +73,13 @@ def _grey(colour: Array) -> Array:
     return cv2.transform(colour, LUMINANCE[None])
 
 
-def _slope(layer: Array, guide: Array) -> Array:
+def _slopes(layers: tuple[Array, ...], guide: Array) -> list[Array]:
     """How much each channel changes with the guide nearby: a ridge regression in small windows."""
 
     def local_mean(values: Array) -> Array:
         return cv2.GaussianBlur(values, (5, 5), 0.6)
 
-    guide = cv2.merge([guide] * 3)
-    guide_mean = local_mean(guide)
-    covariance = local_mean(guide * layer) - guide_mean * local_mean(layer)
-    variance = local_mean(guide * guide) - guide_mean * guide_mean
-    return covariance / (variance + FAINTEST_EDGE**2)
+    mean = local_mean(guide)
+    spread = local_mean(guide * guide) - mean * mean + FAINTEST_EDGE**2
+    guide, mean, spread = (cv2.merge([plane] * 3) for plane in (guide, mean, spread))
+    return [(local_mean(guide * layer) - mean * local_mean(layer)) / spread for layer in layers]
