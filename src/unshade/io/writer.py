@@ -18,8 +18,8 @@ from unshade.io.reader import native_name
 SRGB = {"oiio:ColorSpace": "srgb_rec709_scene"}
 NOT_COLOUR = {"oiio:ColorSpace": "data"}
 COMPRESSION: dict[str, dict[str, Any]] = {
-    # Deflate's fastest level: on photographs the slower ones gain a few per cent.
-    "tiff": {"compression": "zip:1", "tiff:write_exif": 0},
+    # Deflate saves a 16-bit photograph a third, at ten times the time.
+    "tiff": {"compression": "none", "tiff:write_exif": 0},
     "openexr": {"compression": "none"},  # deflate saves float32 an eighth, at four times the time
     "jpeg": {"compression": "jpeg:95", "jpeg:subsampling": "4:4:4"},
     "webp": {"compression": "webp:92"},
