@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
+import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
@@ -24,10 +25,10 @@ class Sample:
 
     def mirrored(self) -> Self:
         flipped: dict[str, Any] = {
-            k: v[:, ::-1] if isinstance(v, np.ndarray) else v for k, v in vars(self).items()
+            k: cv2.flip(v, 1) if isinstance(v, np.ndarray) else v for k, v in vars(self).items()
         }
         if self.normals is not None:
-            flipped["normals"] = flipped["normals"] * np.array([-1, 1, 1], np.float32)
+            flipped["normals"][..., 0] *= -1
         return type(self)(**flipped)
 
 

@@ -29,6 +29,7 @@ class Finishes:
             metres = material.relief.metres if material.relief else 1
             rows.append((material.roughness, texture_slot, tilt_slot, metres))
         self.rows, self.texels, self.tilts = Table(rows, 4), Table(textures), Table(tilts, 2)
+        self.glow = Table([material.glow for material in materials], 1)
 
     def roughness(self, material: Any) -> Any:
         return self.rows[material].x

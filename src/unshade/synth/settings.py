@@ -29,6 +29,8 @@ class SynthSettings:
     """Paths per pixel: 4, 8, 16, 32 or 64."""
     seed: int = 0
     """The same seed, settings and assets give the same views."""
+    workers: int | None = None
+    """Processes that build and render scenes. Without this: one, or one per core beside a GPU."""
 
     def __post_init__(self) -> None:
         if self.samples not in (4, 8, 16, 32, 64):
@@ -37,5 +39,7 @@ class SynthSettings:
             raise UnshadeError(
                 "scenes and views must be at least 1, seed at least 0, and kinds not empty"
             )
+        if self.workers is not None and self.workers < 1:
+            raise UnshadeError(f"workers must be at least 1, not {self.workers}")
         if not all(16 <= side <= 2048 for side in self.size):
             raise UnshadeError(f"each side of size must be from 16 to 2048, not {self.size}")

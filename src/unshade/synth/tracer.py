@@ -13,6 +13,7 @@ from unshade.synth.backend import dr, mi
 from unshade.synth.emitters import FAR, Emitters, LightSample, random_pair
 from unshade.synth.finishes import Finishes
 from unshade.synth.mesh import face_cross, join
+from unshade.synth.pixels import Pixels
 from unshade.synth.stage import BACKDROP, Camera, Stage
 from unshade.synth.table import Table
 
@@ -25,13 +26,16 @@ SKIN = 4e-4  # metres between a surface and the rays that leave it
 
 @dataclass(frozen=True)
 class Paths:
-    """What each of a pixel's S paths found, and the pixel's noisy light."""
+    """What each pixel's paths found."""
 
-    material: Array  # [H, W, S]
-    surface: Array  # [6, H, W, S] linear albedo, surface position in metres, and depth
+    materials: Array  # [H, W, 2] the commonest, and the next
+    coverage: Array  # [H, W] the commonest one's share
+    albedo: Array  # [H, W, 3] linear, of that material
+    place: Array  # [H, W, 3] its surface position in metres, and its depth
     normals: Array  # [H, W, 3] world space, averaged
-    light: Array  # [3, H, W, 3] averaged over the paths that hit, weighted by their albedo
-    gloss: Array  # [H, W, 3]
+    glow: Array  # [H, W, 1]
+    grey: Array  # [H, W, 3] the materials' greys, averaged
+    noisy: Array  # [4, H, W, 3] each group's light, weighted by the paths' albedo; then the gloss
 
 
 class Hit(NamedTuple):
@@ -71,7 +75,11 @@ class Tracer:
         dr.eval(hit.distance, hit.material)
         return hit.distance.numpy(), hit.material.numpy()
 
-    def trace(self, camera: Camera, width: int, height: int, samples: int, seed: int) -> Paths:
+    def trace(
+        self, camera: Camera, size: tuple[int, int], samples: int, seed: int, greys: Array
+    ) -> Paths:
+        """`greys` [M] mark the materials, for the denoiser."""
+        width, height = size
         lane = dr.arange(mi.UInt32, width * height * samples)
         pixel, path = lane // samples, lane % samples
         key = dr.opaque(mi.UInt32, seed)
@@ -97,19 +105,24 @@ class Tracer:
         normal = dr.select(hit.found, normal, facing)
         depth = dr.select(hit.found, hit.distance, dr.select(indoors, to_pane, 0)) * along_axis
         weight = dr.select(hit.found, dr.mean(albedo), 0)
-        summed = [*normal, *gloss, weight, *(c * weight for group in light for c in group)]
-        surface = [*albedo, *position, depth]
-        dr.eval(summed, surface, hit.material)
+        grey = Table(greys, 1)[hit.material]
+        dr.eval(normal, gloss, light, weight, albedo, position, depth, grey, hit.material)
 
-        sums = np.stack([dr.block_sum(c, samples).numpy() for c in summed], -1)
-        sums = np.nan_to_num(sums, posinf=0).reshape(height, width, -1)
-        groups = (sums[..., 7:] / np.maximum(sums[..., 6:7], 1e-6)).reshape(height, width, 3, 3)
+        pixels = Pixels(height, width, samples)
+        main, second, is_main = pixels.two_commonest(hit.material)
+        on_main = dr.select(is_main, mi.Float(1), 0)
+        glow = self.finishes.glow[hit.material]
+        noisy = [*(pixels.weighted(group, weight) for group in light), [*map(pixels.mean, gloss)]]
+        rest = pixels.image([main, second, *map(pixels.mean, (on_main, glow))])
         return Paths(
-            material=hit.material.numpy().reshape(height, width, samples).astype(np.uint16),
-            surface=np.stack([c.numpy() for c in surface]).reshape(-1, height, width, samples),
-            normals=sums[..., :3] / samples,
-            light=np.moveaxis(groups, 2, 0),
-            gloss=sums[..., 3:6] / samples,
+            materials=rest[..., :2].astype(np.uint16),
+            coverage=rest[..., 2],
+            glow=rest[..., 3:],
+            albedo=pixels.image(pixels.weighted(albedo, on_main)),
+            place=pixels.image(pixels.weighted([*position, depth], on_main)),
+            normals=pixels.image([*map(pixels.mean, normal)]),
+            grey=pixels.image([pixels.mean(grey)] * 3),
+            noisy=np.stack([*map(pixels.image, noisy)]),
         )
 
     def _intersect(self, origin: Any, direction: Any, active: Any, coherent: bool = False) -> Hit:

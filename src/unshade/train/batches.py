@@ -61,7 +61,7 @@ def _open(folder: Path, atlas: Callable[[], TextureAtlas], needs_labels: bool) -
 
 
 class Batches(Dataset[Batch]):
-    """Item n is this process's part of step n's batch."""
+    """Item n is this process's part of what is new in step n's batch."""
 
     def __init__(
         self,
@@ -69,13 +69,15 @@ class Batches(Dataset[Batch]):
         settings: TrainSettings,
         rank: int = 0,
         processes: int = 1,
+        dtype: torch.dtype = torch.float32,
     ) -> None:
-        if settings.batch % processes:
+        self.sources, self.settings, self.dtype = sources, settings, dtype
+        self.count = settings.batch // settings.repeats
+        if self.count % processes:
             raise UnshadeError(
-                f"a batch of {settings.batch} does not divide among {processes} processes"
+                f"a batch of {self.count} new samples does not divide among {processes} processes"
             )
-        self.sources, self.settings = sources, settings
-        self.slots = range(rank, settings.batch, processes)
+        self.slots = range(rank, self.count, processes)
         usual = [len(source) if settings.one_layer_each else 1 for source in sources]
         self.shares = np.array(settings.shares or usual, float)
         self.bounds = self.shares.cumsum() / self.shares.sum()
@@ -85,7 +87,8 @@ class Batches(Dataset[Batch]):
 
     def __getitem__(self, step: int) -> Batch:
         with ThreadPoolExecutor(min(torch.get_num_threads(), len(self.slots))) as pool:
-            batch = collate(list(pool.map(lambda slot: self._draw(step, slot), self.slots)))
+            samples = list(pool.map(lambda slot: self._draw(step, slot), self.slots))
+        batch = collate(samples, self.dtype)
         rngs = (np.random.default_rng([self.settings.seed, step, s, 1]) for s in self.slots)
         batch["seed"] = torch.tensor([rng.integers(2**62) for rng in rngs])  # for a task's own dice
         if self.settings.one_layer_each:
@@ -94,7 +97,7 @@ class Batches(Dataset[Batch]):
 
     def _layer(self, step: int, slot: int) -> str:
         layers = self.settings.one_layer_each
-        return layers[(step * self.settings.batch + slot) % len(layers)]
+        return layers[(step * self.count + slot) % len(layers)]
 
     def _draw(self, step: int, slot: int) -> Sample:
         rng = np.random.default_rng([self.settings.seed, step, slot])
@@ -105,38 +108,34 @@ class Batches(Dataset[Batch]):
             source = self.sources[rng.choice(len(odds), p=odds / odds.sum())]
         else:
             # Evenly spaced slots give each set its share. Sliding them spreads the remainder.
-            position = (slot + (0.5 + step * 0.6180339887) % 1) / self.settings.batch
+            position = (slot + (0.5 + step * 0.6180339887) % 1) / self.count
             source = self.sources[int(np.searchsorted(self.bounds[:-1], position))]
         width, height = self.settings.size
         size = (height, width) if step % TURNED_EVERY == TURNED_EVERY - 1 else (width, height)
         return source.draw(int(rng.integers(len(source))), size, rng)
 
 
-def collate(samples: list[Sample]) -> Batch:
+def collate(samples: list[Sample], dtype: torch.dtype = torch.float32) -> Batch:
     """`image` and each layer [B, 3, H, W], `<layer>_mask` and `materials` [B, 1, H, W], and
     `sharp_normals` [B].
 
     A missing label is zero, under a zero mask. Materials count from 1; 0 is unknown.
     """
-    shape = (len(samples), *samples[0].image.shape)
-    arrays = {name: np.zeros(shape, np.float32) for name in ("image", *LAYERS)}
-    arrays |= {f"{name}_mask": np.zeros((*shape[:3], 1), np.float32) for name in LAYERS}
-    arrays["materials"] = np.zeros((*shape[:3], 1), np.int64)
+    shape = (len(samples), *samples[0].image.shape[:2])
+    maps = {name: torch.zeros(*shape, 3, dtype=dtype) for name in ("image", *LAYERS)}
+    maps |= {f"{name}_mask": torch.zeros(*shape, 1, dtype=dtype) for name in LAYERS}
+    maps["materials"] = torch.zeros(*shape, 1, dtype=torch.int16)
     for index, sample in enumerate(samples):
-        arrays["image"][index] = sample.image
+        found = {"image": sample.image}
         if sample.materials is not None:
-            arrays["materials"][index, ..., 0] = 1 + sample.materials % (MAX_MATERIALS - 1)
+            found["materials"] = (1 + sample.materials % (MAX_MATERIALS - 1)).astype(np.int16)
+        holds = np.ones(shape[1:], bool) if sample.mask is None else sample.mask > 0.99
         for name in LAYERS:
             if (label := getattr(sample, name)) is not None:
-                arrays[name][index] = label
-                arrays[f"{name}_mask"][index, ..., 0] = (
-                    1 if sample.mask is None else sample.mask > 0.99
-                )
-    batch = {
-        name: torch.from_numpy(array).permute(0, 3, 1, 2).contiguous()
-        for name, array in arrays.items()
-    }
-    batch["normals_mask"] *= batch["normals"].abs().sum(1, keepdim=True) > 0
-    return batch | {
-        "sharp_normals": torch.tensor([float(sample.sharp_normals) for sample in samples])
-    }
+                found |= {name: label, f"{name}_mask": holds}
+        if sample.normals is not None:
+            found["normals_mask"] = holds & (np.abs(sample.normals) @ np.ones(3, np.float32) > 0)
+        for name, array in found.items():
+            maps[name][index] = torch.from_numpy(np.atleast_3d(array))
+    batch = {name: tensor.permute(0, 3, 1, 2) for name, tensor in maps.items()}
+    return batch | {"sharp_normals": torch.tensor([float(s.sharp_normals) for s in samples])}

@@ -1,15 +1,12 @@
 """The training loop. It knows batches, losses and checkpoints, and nothing of any one model."""
 
-import os
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from pkgutil import resolve_name
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
-from torch.utils.data import DataLoader
 
 from unshade.core.errors import UnshadeError
 from unshade.models.hardware import has_bfloat16
@@ -25,7 +22,8 @@ from unshade.train.settings import (
     NiidSettings,
     TrainSettings,
 )
-from unshade.train.task import Batch, Task
+from unshade.train.stream import stream, widened
+from unshade.train.task import Task
 
 # By name, so that each model needs only its own libraries.
 TASKS: dict[type[TrainSettings], str] = {
@@ -49,8 +47,15 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
     learner = Learner(task, accelerator)
     progress = restore(folder, saved, learner.parts) if saved else Progress()
     del saved
-    batches = Batches(sources, settings, accelerator.process_index, accelerator.num_processes)
-    preview = send_to_device(batches[0], accelerator.device)
+    device, share = accelerator.device, (accelerator.process_index, accelerator.num_processes)
+    # Half precision halves what the workers hand over, and what repeats keep.
+    dtype = torch.float32 if device.type == "cpu" else torch.float16
+    batches = Batches(sources, settings, *share, dtype)
+    preview = widened(send_to_device(batches[0], device))
+    losses = task.losses
+    if settings.compile:
+        torch.backends.cudnn.benchmark = True
+        losses = torch.compile(losses, dynamic=False, mode="reduce-overhead")
 
     def checkpoint() -> None:
         if accelerator.is_main_process:
@@ -60,14 +65,14 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
 
     started, saved_at, bad_steps = time.monotonic() - progress.seconds, progress.seconds, 0
     with Monitor(folder, progress, enabled=accelerator.is_main_process) as monitor:
-        for batch in _stream(batches, progress.step, accelerator):
+        for batch in stream(batches, progress.step, accelerator):
             if (done := _share_done(progress, settings)) >= 1:
                 break
             # Up, level, then straight down over the last 70%.
             falling = settings.final_rate + (1 - settings.final_rate) * (1 - done) / 0.7
             rate = min((progress.step + 1) / settings.warmup, 1, falling)
             torch.manual_seed(int(batch["seed"][0]))  # so that dropout, too, survives a resume
-            terms = task.losses(learner.network, batch)
+            terms = losses(learner.network, batch)
             bad_steps = 0 if learner.descend(terms, rate) else bad_steps + 1
             if bad_steps > MAX_BAD_STEPS:
                 raise UnshadeError(f"{folder}: the loss is no longer finite; try a lower rate")
@@ -75,7 +80,7 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
 
             progress.step, progress.samples = progress.step + 1, progress.samples + settings.batch
             # All processes must agree on the time, or they would stop at different steps.
-            elapsed = torch.tensor(time.monotonic() - started, device=accelerator.device)
+            elapsed = torch.tensor(time.monotonic() - started, device=device)
             progress.seconds = float(accelerator.reduce(elapsed, "mean"))
             monitor.record(terms, rate, _share_done(progress, settings))
             if progress.seconds - saved_at >= 60 * settings.checkpoint_minutes:
@@ -85,7 +90,7 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
     if accelerator.is_main_process:
         data = [path.resolve().name for path in settings.data]
         run = {"data": data, "size": settings.size, "seed": settings.seed}
-        run |= {"steps": progress.step, "samples": progress.samples}
+        run |= {"steps": progress.step, "samples": progress.samples, "repeats": settings.repeats}
         task.export(learner.averaged.cpu(), folder, run)
     accelerator.end_training()
     return progress
@@ -103,16 +108,3 @@ def _precision(settings: TrainSettings) -> str:
 def _share_done(progress: Progress, settings: TrainSettings) -> float:
     by_time = progress.seconds / (60 * settings.minutes) if settings.minutes else 0
     return max(progress.step / settings.steps, by_time)
-
-
-def _stream(batches: Batches, first_step: int, accelerator: Accelerator) -> Iterator[Batch]:
-    on_cpu, workers = accelerator.device.type == "cpu", batches.settings.workers
-    if workers is None:  # on a CPU, workers would only take cores from the network
-        workers = 0 if on_cpu else min(12, (os.cpu_count() or 1) // accelerator.num_processes)
-    steps = range(first_step, batches.settings.steps)
-    loader = DataLoader(batches, None, sampler=steps, num_workers=workers, pin_memory=not on_cpu)
-    try:
-        for batch in loader:
-            yield send_to_device(batch, accelerator.device, non_blocking=True)
-    except UnshadeError as error:  # one from a worker comes with its traceback as text
-        raise UnshadeError(str(error).rpartition("UnshadeError: ")[2].strip()) from error

@@ -59,7 +59,7 @@ def uneven_loss(error: Tensor, materials: Tensor) -> Tensor:
     """
     error, materials = F.avg_pool2d(error, 2).flatten(2), materials[..., ::2, ::2].flatten(2)
     counted = torch.cat([error, torch.ones_like(error[:, :1])], 1)
-    index = materials.expand_as(counted)
+    index = materials.long().expand_as(counted)
     sums = error.new_zeros(*counted.shape[:2], MAX_MATERIALS).scatter_add(2, index, counted)
     means = (sums[:, :-1] / sums[:, -1:].clamp_min(1)).gather(2, index[:, 1:])
     return ((error - means).abs() * (materials > 0)).mean((1, 2))

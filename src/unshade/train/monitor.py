@@ -47,7 +47,7 @@ class Monitor:
 
     def record(self, terms: dict[str, Tensor], rate: float, done: float) -> None:
         for name, term in terms.items():
-            self.pending[name].append(term.detach())
+            self.pending[name].append(term.detach().clone())  # a compiled step reuses its memory
         self.rate = rate
         self.bar.update(min(done, 1) - self.bar.n)
         if self.progress.step % STEPS_PER_POINT == 0:

@@ -2,51 +2,58 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import nullcontext
-from functools import partial
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.optim import Optimizer
-from torch.overrides import TorchFunctionMode
 
 from unshade.models.hardware import has_bfloat16
 
 NOT_HIDDEN = ("head", "conv_out", "_embedding.weight")  # outputs and tables
 
 
-class KernelMuon(torch.optim.Muon):
-    """Torch's Muon takes only matrices, so it is given each kernel's memory as one."""
+class KernelMuon(Optimizer):
+    """Muon (Jordan et al., 2024), for kernels too, with steps as large as AdamW's.
+
+    Torch's own takes matrices one at a time, which keeps a GPU waiting, and always in bfloat16,
+    which takes longer than the network where that is emulated.
+    """
 
     def __init__(self, weights: Sequence[Tensor], rate: float) -> None:
-        self.kernels = [weight for weight in weights if weight.ndim > 2]
-        matrices = [w if w.ndim == 2 else w.detach().view(len(w), -1) for w in weights]
-        for weight, matrix in zip(weights, matrices, strict=True):
-            if weight is not matrix:
-                weight.register_post_accumulate_grad_hook(partial(_share_gradient, matrix))
-        super().__init__(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+        super().__init__(weights, {"lr": rate, "weight_decay": 0.05, "momentum": 0.95})
 
+    @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        """It works in bfloat16. Where that is emulated, it takes longer than the network."""
-        native = has_bfloat16(self.param_groups[0]["params"][0].device)
-        with nullcontext() if native else _StayInFloat32():
-            return super().step(closure)
+        (group,) = self.param_groups
+        alike = defaultdict(list)
+        for weight in group["params"]:
+            if weight.grad is not None:
+                alike[len(weight), weight.numel() // len(weight)].append(weight)
+        for shape, weights in alike.items():
+            slopes = [weight.grad.reshape(shape) for weight in weights]
+            for weight in weights:
+                if not self.state[weight]:
+                    self.state[weight]["momentum_buffer"] = weight.new_zeros(shape)
+            momenta = [self.state[weight]["momentum_buffer"] for weight in weights]
+            torch._foreach_lerp_(momenta, slopes, 1 - group["momentum"])
+            ahead = torch._foreach_lerp(slopes, momenta, group["momentum"])
+            steps = _orthogonal(torch.stack(ahead)).unbind()
+            matrices = [weight.view(shape) for weight in weights]
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_add_(matrices, steps, alpha=-0.2 * group["lr"] * max(shape) ** 0.5)
 
-    def zero_grad(self, set_to_none: bool = True) -> None:
-        super().zero_grad(set_to_none)
-        for kernel in self.kernels:
-            kernel.grad = None
 
-
-class _StayInFloat32(TorchFunctionMode):
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return (Tensor.clone if func is Tensor.bfloat16 else func)(*args, **kwargs or {})
-
-
-def _share_gradient(matrix: Tensor, kernel: Tensor) -> None:
-    assert kernel.grad is not None
-    matrix.grad = kernel.grad.view_as(matrix)
+def _orthogonal(matrices: Tensor) -> Tensor:  # [N, R, C]
+    """Five Newton-Schulz steps bring every singular value near to 1."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x = F.normalize(matrices.mT if tall else matrices, dim=(1, 2), eps=1e-7)
+    x = x.bfloat16() if has_bfloat16(x.device) else x
+    for _ in range(5):
+        gram = x @ x.mT
+        x = x.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return (x.mT if tall else x).to(matrices.dtype).contiguous()
 
 
 def muon_and_adam(

@@ -27,6 +27,9 @@ class TrainSettings:
     """Time budget, counted across resumes. The schedule shortens itself to end within it."""
     batch: int = 8
     """Samples per step, over all processes."""
+    repeats: int = 1
+    """How often each sample is used, some steps apart and a little altered. Above 1, fewer have
+    to be made, for a GPU that learns faster than its cores can make them."""
     size: tuple[int, int] = (256, 192)
     """Width and height of the crops, in multiples of 16. Every fourth step swaps them."""
     learning_rate: float = 1.5e-3
@@ -39,6 +42,8 @@ class TrainSettings:
     """Decay of the moving average of the weights, which is what gets exported."""
     precision: Literal["auto", "bf16", "fp16", "no"] = "auto"
     """Mixed precision. auto takes bf16 where the hardware has it, and fp16 on older GPUs."""
+    compile: bool = False
+    """Compile the network and its losses. That takes minutes, and pays on a long GPU run."""
     workers: int | None = None
     """Processes that make samples. Without this: none on a CPU, and up to 12 beside a GPU."""
     checkpoint_minutes: float = 3
@@ -53,9 +58,11 @@ class TrainSettings:
             raise UnshadeError(
                 f"each side of size must be a multiple of 16 from 32 up, not {self.size}"
             )
-        for name in ("steps", "batch", "warmup", "learning_rate", "minutes", "taper"):
+        for name in ("steps", "batch", "repeats", "warmup", "learning_rate", "minutes", "taper"):
             if (value := getattr(self, name, None)) is not None and not value > 0:
                 raise UnshadeError(f"{name} must be above 0, not {value}")
+        if self.batch % self.repeats:
+            raise UnshadeError(f"batch must be a multiple of repeats, and {self.batch} is not")
         for name in ("seed", "workers", "tuned_blocks", "backbone_rate"):
             if (value := getattr(self, name, None)) is not None and value < 0:
                 raise UnshadeError(f"{name} must be at least 0, not {value}")
