@@ -60,6 +60,25 @@ def views(renderer, tmp_path_factory):
     return folder
 
 
+def test_workers_render_the_views_that_one_process_does(views, tmp_path):
+    assert main(["synth", "-o", str(tmp_path), "--scenes", "2", "--workers", "2", *SMALL]) == 0
+    assert len(view_files(tmp_path)) == 4
+    for path in view_files(tmp_path):
+        ours, usual = View.load(path), View.load(views / path.name)
+        np.testing.assert_array_equal(ours.materials, usual.materials)
+        np.testing.assert_allclose(ours.light, usual.light, atol=0.02, rtol=0.02)
+
+
+def test_a_pixel_keeps_its_two_commonest_materials(renderer):
+    from unshade.synth.backend import mi
+    from unshade.synth.pixels import Pixels
+
+    met = [7, 7, 7, 7, 7, 7, 7, 7, 9, 2, 2, 5, 2, 5, 2, 1]
+    main, second, is_main = Pixels(1, 2, 8).two_commonest(mi.UInt32(met))
+    assert (list(main), list(second)) == ([7, 2], [7, 5])
+    assert list(is_main) == [material in (7, 2) for material in met]
+
+
 def test_a_ball_follows_lamberts_law_in_our_axes(stage, render):
     stage.add(stage.material(Surface.OBJECT), blob(stage.rng, (2, 2, 2), 2, 0))
     stage.sun_direction = (0.6, 0.48, 0.64)

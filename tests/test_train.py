@@ -127,7 +127,8 @@ def test_the_first_releases_network_still_loads_resumes_and_grows(
     settings, tmp_path, monkeypatch, no_export
 ):
     with monkeypatch.context() as earlier:
-        earlier.setattr(joint_weights, "TINY", replace(joint_weights.TINY, full_width=0))
+        smaller = replace(joint_weights.TINY, full_width=0, neck_width=128, neck_depth=2)
+        earlier.setattr(joint_weights, "TINY", smaller)
         train(tmp_path, replace(settings, steps=3))
     assert train(tmp_path, replace(settings, steps=5)).step == 5
 

@@ -54,7 +54,6 @@ def train(folder: Path, settings: TrainSettings) -> Progress:
     preview = widened(send_to_device(batches[0], device))
     losses = task.losses
     if settings.compile:
-        torch.backends.cudnn.benchmark = True
         losses = torch.compile(losses, dynamic=False, mode="reduce-overhead")
 
     def checkpoint() -> None:

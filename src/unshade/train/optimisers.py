@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -48,7 +47,8 @@ class KernelMuon(Optimizer):
 def _orthogonal(matrices: Tensor) -> Tensor:  # [N, R, C]
     """Five Newton-Schulz steps bring every singular value near to 1."""
     tall = matrices.shape[1] > matrices.shape[2]
-    x = F.normalize(matrices.mT if tall else matrices, dim=(1, 2), eps=1e-7)
+    x = matrices.mT if tall else matrices
+    x = x / x.norm(dim=(1, 2), keepdim=True).clamp_min(1e-7)
     x = x.bfloat16() if has_bfloat16(x.device) else x
     for _ in range(5):
         gram = x @ x.mT
