@@ -25,5 +25,20 @@ class Conv(nn.Module):
 
 
 def resized(x: Tensor, size: Sequence[int] | None = None, scale: int | None = None) -> Tensor:
+    if scale and x.is_cuda and torch.compiler.is_compiling():
+        return enlarged_by_shifts(x, scale)
     with torch.autocast(x.device.type, enabled=False):  # autocast would widen this to float32
         return F.interpolate(x, size, scale, mode="bilinear")
+
+
+def enlarged_by_shifts(x: Tensor, scale: int) -> Tensor:
+    """Bilinear too. Compiled, the slope of `interpolate` is atomic adds; this one's is not."""
+    x = x.permute(0, 2, 3, 1)
+    for axis in (1, 2):
+        last = x.shape[axis] - 1
+        before = torch.cat([x.narrow(axis, 0, 1), x.narrow(axis, 0, last)], axis)
+        after = torch.cat([x.narrow(axis, 1, last), x.narrow(axis, last, 1)], axis)
+        offsets = [(phase + 0.5) / scale - 0.5 for phase in range(scale)]
+        phases = [x + abs(offset) * ((after if offset > 0 else before) - x) for offset in offsets]
+        x = torch.stack(phases, axis + 1).flatten(axis, axis + 1)
+    return x.permute(0, 3, 1, 2)
