@@ -10,9 +10,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-Result = TypeVar("Result")
 LONG, MOST_REPEATS = 1.0, 9  # seconds, and calls
 # A process starts with its parent's peak memory, so a bare interpreter stands between them.
 LAUNCHER = """
@@ -65,7 +64,7 @@ def cost(work: Callable[[], object]) -> Cost:
     return Cost(settled(work), peak())
 
 
-def fresh(function: Callable[..., Result], *arguments: object) -> Result:
+def fresh[Result](function: Callable[..., Result], *arguments: object) -> Result:
     """Calls it in a new interpreter."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
         return child.submit(function, *arguments).result()

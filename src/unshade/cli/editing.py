@@ -78,7 +78,7 @@ class Still:
             raise UnshadeError(f"{photo}: holds saved layers; leave out --model and its options")
 
     @cached_property
-    def layers(self) -> "Decomposition":
+    def layers(self) -> Decomposition:
         from unshade.pipeline import decompose_photo
 
         return decompose_photo(self._photo, self._model.load())
@@ -114,17 +114,17 @@ class Subject:
         self.shot = Shot(clip, reading.choice().load(), clips.camera, notify)
 
     @property
-    def layers(self) -> "Decomposition":
+    def layers(self) -> Decomposition:
         return self.shot.first if self.shot else self._still.layers
 
     @property
-    def picture(self) -> "Array":
+    def picture(self) -> Array:
         return self.shot.opening[1].linear if self.shot else self._still.picture
 
     def points(self, text: str, option: str, form: str) -> list[tuple[float, float]]:
         return points(text, option, form, self.picture)
 
-    def finish(self, recipe: "Recipe") -> int:
+    def finish(self, recipe: Recipe) -> int:
         from unshade.edit.rendering import check_masks, render
 
         check_masks(recipe, self.picture)
@@ -145,7 +145,7 @@ class Subject:
         return int(failed > 0)
 
 
-def points(text: str, option: str, form: str, picture: "Array") -> list[tuple[float, float]]:
+def points(text: str, option: str, form: str, picture: Array) -> list[tuple[float, float]]:
     """Pixel positions as the fractions of the picture that recipes hold."""
     values, (height, width) = numbers(text, option, form), picture.shape[:2]
     if max(map(abs, values[::2])) > 10 * width or max(map(abs, values[1::2])) > 10 * height:

@@ -42,12 +42,12 @@ class Reading:
 
     sampling: ModelOptions = field(default_factory=ModelOptions)
 
-    def choice(self) -> "Choice":
+    def choice(self) -> Choice:
         from unshade.models.registry import Choice
 
         return Choice(self.model, self.sampling)
 
-    def space(self) -> "Space | None":
+    def space(self) -> Space | None:
         from unshade.io.photo import chosen_space
 
         return chosen_space(self.linear, self.colorspace)

@@ -17,7 +17,7 @@ def notify(line: str) -> None:
         report(line)
 
 
-def follow(outcomes: Iterable["Outcome"], total: int, unit: str) -> int:
+def follow(outcomes: Iterable[Outcome], total: int, unit: str) -> int:
     """Returns the number of failures."""
     from tqdm import tqdm
 

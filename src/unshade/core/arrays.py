@@ -1,7 +1,7 @@
 """The array type of every signature. Shapes and colour spaces stand beside the arguments."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]

@@ -1,21 +1,23 @@
 """Seeded draws that scene building and augmentation share."""
 
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
 
 from unshade.core.arrays import Array
 
-T = TypeVar("T")
-
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def choose(rng: np.random.Generator, weights: Mapping[T, float]) -> T:
+def pick[T](rng: np.random.Generator, options: Sequence[T]) -> T:
+    """`rng.choice` would turn an enum into a NumPy integer."""
+    return options[int(rng.integers(len(options)))]
+
+
+def choose[T](rng: np.random.Generator, weights: Mapping[T, float]) -> T:
     bounds = np.cumsum(list(weights.values()))
     return list(weights)[int(np.searchsorted(bounds, rng.random() * bounds[-1], side="right"))]
 

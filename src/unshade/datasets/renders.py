@@ -105,7 +105,7 @@ def illuminate(
     # OpenCV's merging, masking and blending are several times faster than NumPy's broadcasts.
     gloss = cv2.transform(view.gloss * cv2.merge([glossiness] * 3), lights.T)
     lit = []
-    for part, material in zip((main, second), cv2.split(view.materials), strict=True):
+    for part, material in zip((main, second), np.unstack(view.materials, axis=2), strict=True):
         outside = (view.surfaces == Surface.BACKDROP).take(material).view(np.uint8)
         backdrop = cv2.transform(part, np.diag(backdrop_shading))
         lit.append(cv2.copyTo(backdrop, outside, part * shading))

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 from unshade.core.decomposition import Decomposition
 from unshade.core.geometry import normalise
@@ -11,7 +11,6 @@ from unshade.core.resample import resize, size_within
 
 OVERVIEW_PIXELS = 512 * 384
 REMEMBERED = 32
-Result = TypeVar("Result")
 
 
 class Scene:
@@ -37,7 +36,7 @@ class Scene:
         source = self.within(OVERVIEW_PIXELS) if pixels < OVERVIEW_PIXELS else self.layers
         return self.once(_shrunk, source, size)
 
-    def once(self, analysis: Callable[..., Result], *arguments: Hashable) -> Result:
+    def once[Result](self, analysis: Callable[..., Result], *arguments: Hashable) -> Result:
         """The result of a call, remembered while it stays among the most recently used."""
         key = (analysis, *arguments)
         with self._lock:

@@ -84,16 +84,20 @@ def _morph(region: Array, operation: int, radius: int) -> Array:
     return cv2.morphologyEx(region.astype(np.uint8), operation, disc(radius)) > 0
 
 
+def _pieces(region: Array) -> tuple[int, Array]:
+    return cv2.connectedComponents(region.astype(np.uint8), connectivity=4)
+
+
 def _reached(passable: Array, start: Array) -> Array:
-    count, labels = cv2.connectedComponents(passable.astype(np.uint8), connectivity=4)
+    count, labels = _pieces(passable)
     touched = np.bincount(labels[start & passable], minlength=count) > 0
     return touched.take(labels.astype(np.intp))
 
 
 def _without_stains(region: Array, near: Array) -> Array:
     """Small holes are knots and stains, unless they are plainly something else."""
-    _, labels = cv2.connectedComponents((~region).astype(np.uint8), connectivity=4)
-    areas, alike = (np.bincount(labels.ravel(), weights) for weights in (None, near.ravel()))
+    _, labels = _pieces(~region)
+    areas, alike = np.bincount(labels.ravel()), np.bincount(labels.ravel(), near.ravel())
     stains = (areas < SPECK) | ((areas < STAIN * region.size) & (alike > 0.8 * areas))
     return (region | stains.take(labels.astype(np.intp))).astype(np.uint8)
 

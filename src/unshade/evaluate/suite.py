@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 
 from unshade.core.arrays import Array
 from unshade.core.resample import resize
@@ -11,8 +10,8 @@ from unshade.datasets.sample import Sample
 from unshade.io.spaces import Space
 from unshade.metrics.normals import AnglePool, angles
 
-Layers: TypeAlias = dict[str, Array]  # any of linear albedo, shading and normals, at any size
-Predict: TypeAlias = Callable[[Path, Space | None], Layers]
+type Layers = dict[str, Array]  # any of linear albedo, shading and normals, at any size
+type Predict = Callable[[Path, Space | None], Layers]
 
 
 class Suite(ABC):

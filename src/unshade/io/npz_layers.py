@@ -38,7 +38,7 @@ def npz_note(path: Path) -> str:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.comment.decode(errors="replace")
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         return ""
 
 

@@ -4,7 +4,7 @@ import os
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -20,9 +20,7 @@ from unshade.io.plates import alpha_divisor
 from unshade.io.reader import check_size
 from unshade.io.spaces import LINEAR, Space, linearise, space_named
 
-PhotoSource: TypeAlias = (
-    str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | Array
-)
+type PhotoSource = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | Array
 KEPT_TAGS = ("Artist", "Copyright", "PixelAspectRatio", "smpte:TimeCode", "FramesPerSecond")
 LONGEST_TAG = 300
 # Cameras write their copyright sign in Latin-1, and such bytes arrive as lone surrogates.

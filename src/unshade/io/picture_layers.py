@@ -115,7 +115,7 @@ def load_pictures(path: Path) -> Decomposition:
     first, alpha, note = read(picture_paths(path, SaveOptions())[0], "normal_map")
     paths = picture_paths(path, SaveOptions(note["normal_map"]))
     light, facing, rest = others = list(
-        map(read, paths[1:], ("shading_scale", "normals", "residual_step"))
+        map(read, paths[1:], ("shading_scale", "normals", "residual_step"), strict=True)
     )
     for (pixels, _, _), file in zip(others, paths[1:], strict=True):
         if pixels.shape != first.shape:

@@ -71,7 +71,7 @@ def _coding_of(first: av.VideoFrame) -> Coding:
     display = cast(Any, SideDataContainer)(first).get("DISPLAYMATRIX")
     matrix = np.eye(3) if display is None else np.frombuffer(display, "i4").reshape(3, 3)
     return _colours_of(first)._replace(
-        rotation=90 * round(first.rotation / 90), flipped=np.linalg.det(matrix) < 0
+        rotation=90 * round(first.rotation / 90), flipped=bool(np.linalg.det(matrix) < 0)
     )
 
 

@@ -49,9 +49,7 @@ class JointControl(nn.Module):
         self.embeddings = nn.ParameterDict(embeddings).requires_grad_(False)
 
     @classmethod
-    def from_config(
-        cls, config: dict[str, Any], embeddings: Mapping[str, Tensor]
-    ) -> "JointControl":
+    def from_config(cls, config: dict[str, Any], embeddings: Mapping[str, Tensor]) -> JointControl:
         stock = {key: value for key, value in config.items() if "conditioning_model" not in key}
         kind = config.get("conditioning_model_type", "swinv2")
         return cls(ControlNetModel.from_config(stock), embeddings, kind)

@@ -117,7 +117,13 @@ class JointNet(nn.Module):
         self.fuse = nn.Linear(len(shape.taps) * shape.backbone_width, shape.neck_width)
         self.neck = nn.Sequential(*(Block(shape.neck_width) for _ in range(shape.neck_depth)))
         self.decoder = nn.ModuleList(
-            map(Up, (shape.neck_width, eighth, quarter), shape.widths[::-1], shape.decoder_depths)
+            Up(inputs, width, depth)
+            for inputs, width, depth in zip(
+                (shape.neck_width, eighth, quarter),
+                shape.widths[::-1],
+                shape.decoder_depths,
+                strict=True,
+            )
         )
         # Smooth fields straight from 1/4 size; the heads at 1/2 size add the edges.
         self.coarse_head = Conv(quarter, 9, 1, gain=0.1)

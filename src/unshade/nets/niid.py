@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -114,7 +115,9 @@ class Encoder(nn.Module):
         super().__init__()
         self.first = conv_norm(6, widths[0])
         self.downs = nn.ModuleList(conv_norm(width, width, 4, 2) for width in widths[:4])
-        self.adapters = nn.ModuleList(map(FeatureAdapter, widths, given, widths[1:]))
+        self.adapters = nn.ModuleList(
+            FeatureAdapter(*sizes) for sizes in zip(widths, given, widths[1:], strict=False)
+        )
         self.bottleneck = nn.Sequential(conv_norm(*widths[3:]), conv_norm(widths[4], widths[4]))
 
     def forward(self, image: Tensor, features: list[Tensor]) -> list[Tensor]:
@@ -129,7 +132,7 @@ class Decoder(nn.Module):
     def __init__(self, widths: Sequence[int], skips: int) -> None:
         super().__init__()
         widths, self.skips = widths[::-1], skips
-        self.ups = nn.ModuleList(map(UpProjection, widths, widths[1:]))
+        self.ups = nn.ModuleList(UpProjection(*pair) for pair in pairwise(widths))
         self.joins = nn.ModuleList(conv_norm(2 * width, width) for width in widths[1 : skips + 1])
         self.head = Conv(widths[-1], 3, 1, gain=0.1)
 

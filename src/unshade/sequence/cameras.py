@@ -1,5 +1,5 @@
 """The kinds of camera, apart from their code so that the command line starts quickly."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
-CameraKind: TypeAlias = Literal["auto", "fixed", "moving", "separate"]
+CameraKind = Literal["auto", "fixed", "moving", "separate"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -21,7 +20,7 @@ from unshade.pipeline import Estimate, complete, estimate, shrink, white_level
 from unshade.sequence.passers import edge_strength, has_new_outline, in_front, oddness
 from unshade.sequence.stacks import stacks
 
-Reader: TypeAlias = Callable[[Collection[int]], Iterator[tuple[int, Photo]]]  # skips bad frames
+type Reader = Callable[[Collection[int]], Iterator[tuple[int, Photo]]]  # skips bad frames
 DARK = 0.02  # in albedo this low, a quotient is mostly noise
 AGREEMENT = 0.15  # in log albedo: frames further than this from the rest count for less
 # Powers of that distance's weight, round by round: first towards the median, then past outliers.

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
 
 from unshade.batch.jobs import Job
 from unshade.batch.journal import Entry, Journal, Receipt, Work
@@ -14,11 +13,8 @@ from unshade.core.errors import UnshadeError
 from unshade.io.atomic import remove_leftovers
 from unshade.sequence.shot import Shot
 
-Made = TypeVar("Made")
-AnyJob = TypeVar("AnyJob", bound=Work)
 
-
-def run_frames(
+def run_frames[AnyJob: Work, Made](
     shot: Shot,
     jobs: Sequence[AnyJob],  # one for each frame
     journal: Journal,
@@ -62,7 +58,7 @@ def write_layers(shot: Shot, jobs: Sequence[Job], journal: Journal) -> Iterator[
         yield failure(jobs[0], error)
 
 
-def ahead(items: Iterator[Made]) -> Iterator[Made]:
+def ahead[Made](items: Iterator[Made]) -> Iterator[Made]:
     """Makes the next item while the caller writes this one."""
     item = next(items, None)  # the long analysis is in this thread, where Ctrl-C reaches it
     with ThreadPoolExecutor(1) as maker:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from unshade.sequence.clips import Clip
 from unshade.sequence.fixed import FixedCamera
 from unshade.sequence.moving import MovingCamera
 
-Notify: TypeAlias = Callable[[str], object]
+type Notify = Callable[[str], object]
 SAMPLES = 24  # frames that decide the kind of camera, and the white
 
 

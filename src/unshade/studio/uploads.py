@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import TypeVar
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
@@ -14,14 +13,13 @@ from unshade.core.errors import UnshadeError
 LARGEST_FILE, LARGEST_RECIPE, LARGEST_REQUEST = 2**31, 2**28, 2**20
 # Layer files are told apart by suffix, and the upload has no name.
 SUFFIXES = {b"PK\3\4": ".npz", b"v/1\1": ".exr", b"8BPS": ".psd"}
-Result = TypeVar("Result")
 
 
 async def read_body(request: Request, limit: int) -> bytes:
     return b"".join([chunk async for chunk in _chunks(request, limit)])
 
 
-async def with_file(request: Request, use: Callable[[Path], Result]) -> Result:
+async def with_file[Result](request: Request, use: Callable[[Path], Result]) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "upload")
         with path.open("w+b") as file:

@@ -5,7 +5,6 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from unshade.edit import Scene
 from unshade.edit.images import Artwork, Mask
@@ -16,14 +15,13 @@ from unshade.pipeline import open_layers
 PHOTO_BYTES, IMAGE_BYTES, MOST_ITEMS = 2 * 2**30, 2**30, 256
 SCENE_OVERHEAD = 200 * 2**20  # its drafts and analyses
 FIRST_PHOTO = "first"
-Item = TypeVar("Item")
 
 
 class Evicted(Exception):
     """The page still has the file, and sends it again."""
 
 
-class Shelf(Generic[Item]):
+class Shelf[Item]:
     """Drops the least recently used items to stay within its bytes, but never the newest."""
 
     def __init__(self, budget: int, weigh: Callable[[Item], int]) -> None:

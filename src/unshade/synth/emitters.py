@@ -32,7 +32,9 @@ class Emitters:
         self.lamp_shape = Table([(lamp.radius, lamp.clearance, lamp.cone_cosine) for lamp in lamps])
 
         portals = stage.portals or [Portal((0, 0, 0), (1, 0, 0), (0, 1, 0))]
-        areas = np.array([np.linalg.norm(np.cross(p.across, p.up)) for p in portals])  # type: ignore[arg-type]
+        areas = np.linalg.norm(
+            [np.cross(np.array(p.across), np.array(p.up)) for p in portals], axis=1
+        )
         # Equal shares of the total area, so that a uniform pick is nearly by area.
         picks = np.searchsorted(areas.cumsum(), (np.arange(256) + 0.5) / 256 * areas.sum())
         self.portals = Table([(portals[i].corner, portals[i].across, portals[i].up) for i in picks])

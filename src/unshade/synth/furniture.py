@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from unshade.core.chance import log_uniform, smooth_noise
+from unshade.core.chance import log_uniform, pick, smooth_noise
 from unshade.datasets.views import Surface
 from unshade.synth.mesh import Mesh, join
 from unshade.synth.props import cushion, frame, joinery
@@ -58,7 +58,7 @@ def chair(stage: Stage) -> Parts:
     x, seat, tall = rng.uniform(0.19, 0.24), rng.uniform(0.42, 0.47), rng.uniform(0.35, 0.58)
     wood = joinery(stage)
     cover = (
-        wood if rng.random() < 0.4 else stage.material(rng.choice([Surface.FABRIC, Surface.WOOD]))
+        wood if rng.random() < 0.4 else stage.material(pick(rng, [Surface.FABRIC, Surface.WOOD]))
     )
     thickness = log_uniform(rng, 0.012, 0.07)
     pad = rounded_box((-x, x), (seat, seat + thickness), (-x, x), 0.03)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unshade.core.chance import smooth_noise
+from unshade.core.chance import pick, smooth_noise
 from unshade.core.geometry import normalise
 from unshade.datasets.views import Surface
 from unshade.synth.mesh import Mesh, join
@@ -68,7 +68,7 @@ def shelves(stage: Stage, width: float, height: float) -> Parts:
     if rng.random() < 0.6:
         boards.append(frame((x[0] - 0.02, x[1] + 0.02), (0, height), (0, depth + 0.004), 0.025))
     parts = [(join(boards), joinery(stage))]
-    covers = [stage.material(rng.choice([Surface.OBJECT, Surface.PICTURE])) for _ in range(7)]
+    covers = [stage.material(pick(rng, [Surface.OBJECT, Surface.PICTURE])) for _ in range(7)]
     for y in levels:
         left = rng.uniform(x[0], x[1] - 0.3 * width)
         for _ in range(rng.integers(0, 24)):
@@ -79,7 +79,7 @@ def shelves(stage: Stage, width: float, height: float) -> Parts:
                     (y, y + rng.uniform(0.16, 0.26)),
                     (0, depth * rng.uniform(0.6, 0.9)),
                 )
-                parts.append((book, rng.choice(covers)))
+                parts.append((book, pick(rng, covers)))
             left = right + 0.002
     return parts
 

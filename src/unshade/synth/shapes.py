@@ -27,7 +27,7 @@ def rounded_box(
 ) -> Mesh:
     """A ball cut into eighths and pulled apart."""
     low, high = np.array([x, y, z], np.float32).T
-    radius = min(radius, (high - low).min() / 2)
+    radius = min(radius, float((high - low).min()) / 2)
     down = np.radians([0, 0, 30, 60, 90, 90, 120, 150, 180, 180])[:, None]
     steps = np.arange(17)
     quarter, around = steps // 4 % 4, np.radians(steps // 4 * 90 + steps % 4 * 30)
@@ -117,6 +117,6 @@ def wrinkles(rng: np.random.Generator, side: int) -> Array:  # [side, side], abo
     height = np.zeros((side, side), np.float32)
     for cells in (3, 5, 8):
         stretch = rng.permutation([cells, round(cells * rng.uniform(1, 2.2))])
-        wave = smooth_noise(rng, (side, side), (stretch[0], stretch[1]))
+        wave = smooth_noise(rng, (side, side), (int(stretch[0]), int(stretch[1])))
         height += (0.7 - np.sqrt(wave**2 + 0.04)) * 2.5 / cells
     return height

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from unshade.core.arrays import Array
+from unshade.core.chance import pick
 from unshade.core.colour import decode_srgb
 from unshade.core.geometry import normalise
 from unshade.datasets.palette import surface_colour
@@ -20,7 +20,7 @@ MAX_LAMPS = 8
 SKY_ROWS, SKY_COLUMNS = 32, 64
 BACKDROP = 0  # the material of rays that hit nothing
 
-Parts: TypeAlias = list[tuple[Mesh, int]]  # each mesh with the number of its material
+type Parts = list[tuple[Mesh, int]]  # each mesh with the number of its material
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Stage:
     def dress(self, model: Model) -> Parts:
         """A model's parts with materials: its own, or new ones."""
         keep = self.rng.random() < 0.55
-        main = self.material(self.rng.choice([Surface.PAINT, Surface.WOOD, Surface.OBJECT]))
+        main = self.material(pick(self.rng, [Surface.PAINT, Surface.WOOD, Surface.OBJECT]))
         dressed = []
         for part in model.parts:
             if part.texture is not None and (keep or len(model.parts) == 1):

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-Batch: TypeAlias = dict[str, Tensor]  # see batches.py
+type Batch = dict[str, Tensor]  # see batches.py
 MAX_MATERIALS = 1024  # in one sample; more share numbers
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from unshade.core.chance import choose, log_uniform
+from unshade.core.chance import choose, log_uniform, pick
 from unshade.datasets.views import Surface
 from unshade.synth import lighting, props
 from unshade.synth.scenes.walls import THICKNESS, Span, Wall
@@ -125,7 +125,7 @@ def _mural(wall: Wall, bay: Span) -> None:
     half, tilt = 0.45 * (bay[1] - bay[0]), rng.choice([0, np.pi / 2, rng.uniform(0, 3)])
     edges = np.sort(rng.uniform(-0.7, 0.7, rng.integers(2, 5))) * half
     for band in pairwise(edges):
-        paint = wall.stage.material(rng.choice([Surface.OBJECT, Surface.PICTURE]))
+        paint = wall.stage.material(pick(rng, [Surface.OBJECT, Surface.PICTURE]))
         patch = box((-half, half), band, (0, 0.0006)).placed(roll=tilt)
         wall.place([(patch, paint)], sum(bay) / 2, 0.55 * wall.height, 0)
 

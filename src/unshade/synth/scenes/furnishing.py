@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from unshade.core.chance import pick
 from unshade.datasets.views import Surface
 from unshade.synth import furniture, props
 from unshade.synth.scenes.floor_plan import FloorPlan
@@ -19,7 +20,7 @@ def furnish(stage: Stage, plan: FloorPlan, walls: list[Wall], crowding: float) -
         width, _, depth = np.asarray(size)
         for _ in range(8):
             wall = walls[rng.integers(4)]
-            spot, yaw = plan.random_spot(rng), wall.yaw + rng.choice([0, rng.uniform(0, 7)])
+            spot, yaw = plan.random_spot(rng), wall.yaw + pick(rng, [0, rng.uniform(0, 7)])
             if by_wall:
                 along = rng.uniform(-0.5, 0.5) * (wall.length - width)
                 spot, yaw = wall.to_world(along, 0, depth / 2 + 0.04), wall.yaw

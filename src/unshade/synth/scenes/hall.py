@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unshade.core.chance import log_uniform
+from unshade.core.chance import log_uniform, pick
 from unshade.datasets.views import Surface
 from unshade.synth import furniture, lighting
 from unshade.synth.scenes import shell
@@ -83,6 +83,6 @@ def _overhead(stage: Stage, plan: FloorPlan, height: float) -> None:
     lighting.add_ceiling_lights(stage, rng.permutation(spots) + np.array([0, height, 0]))
     stage.lamps = stage.lamps[: rng.choice([2, MAX_LAMPS, MAX_LAMPS])]
     if rng.random() < 0.25:
-        column = lathe([rng.uniform(0.15, 0.3)] * 2, [0, height], rng.choice([4, 20]))
+        column = lathe([rng.uniform(0.15, 0.3)] * 2, [0, height], pick(rng, [4, 20]))
         places = spots * [0.8, 1, 0.8]
         stage.add(stage.material(Surface.WALL), *(column.placed(p, np.pi / 4) for p in places))
