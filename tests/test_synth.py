@@ -189,10 +189,10 @@ def test_one_kernel_reads_tables_of_any_length(renderer):
     from unshade.synth.table import Table
 
     tables = [Table(np.ones((rows, 4)), 4) for rows in range(1, 200, 7)]
-    with dr.scoped_set_flag(dr.JitFlag.KernelHistory):
+    with dr.kernel_history() as launches:
         for table in tables:
             dr.eval(table[dr.opaque(mi.UInt32, 0, 16)])
-        assert len({kernel["hash"] for kernel in dr.kernel_history() if "hash" in kernel}) == 1
+    assert len({launch.hash for launch in launches} - {None}) == 1
 
 
 def test_a_stopped_run_resumes_to_the_same_views(views, tmp_path):

@@ -11,23 +11,23 @@ if TYPE_CHECKING:
 
 
 def notify(line: str) -> None:
-    from tqdm import tqdm
+    from unshade.core.progress import Bar
 
-    with tqdm.external_write_mode(sys.stderr):
+    with Bar.external_write_mode(sys.stderr):
         report(line)
 
 
 def follow(outcomes: Iterable[Outcome], total: int, unit: str) -> int:
     """Returns the number of failures."""
-    from tqdm import tqdm
+    from unshade.core.progress import Bar
 
     failed = done_before = 0
     quiet = total < 2 or None
-    for job, problem, skipped in tqdm(outcomes, total=total, unit=unit, disable=quiet, leave=False):
+    for job, problem, skipped in Bar(outcomes, total=total, unit=unit, disable=quiet, leave=False):
         if problem:
             notify(problem)
         elif job.outputs and not skipped:
-            with tqdm.external_write_mode(sys.stderr):
+            with Bar.external_write_mode(sys.stderr):
                 print(*job.outputs, sep="\n", flush=True)
         failed, done_before = failed + bool(problem), done_before + skipped
     if done_before:

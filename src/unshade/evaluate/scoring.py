@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
+from unshade.core.progress import Bar
 from unshade.datasets.sample import LAYERS, Sample
 from unshade.evaluate.published import PUBLISHED
 from unshade.evaluate.samples import Samples
@@ -37,7 +37,7 @@ def evaluate(folder: Path, predict: Predict, protocol: str = "auto") -> Evaluati
     result, by_measure = Evaluation(suite.name, suite.description), defaultdict(list)
     images = suite.images()
     shown = set(np.linspace(0, len(images) - 1, SHEET_ROWS).round().astype(int))
-    for index, image in enumerate(tqdm(images, unit="photo", disable=None, leave=False)):
+    for index, image in enumerate(Bar(images, unit="photo", disable=None, leave=False)):
         predicted = predict(image, suite.space)
         scores, sample = suite.score(image, predicted)
         for name, value in scores.items():

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from diffusers import DDIMScheduler
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError
 from unshade.core.geometry import normalise
+from unshade.core.progress import Bar
 from unshade.models.diffusers_layout import pretrained, pretrained_network
 from unshade.models.options import RELEASED_FOLDER, RESOLUTION, ModelOptions
 from unshade.models.released import base_of, load_control
@@ -129,9 +129,7 @@ class DiffusionModel(SampledModel):
         pixels = torch.from_numpy(image).permute(2, 0, 1)[None].to(self.device, self.dtype)
         features = self.control.encoder.shared(pixels)
         shape = self.unet.config.in_channels, *features.shape[2:]
-        with tqdm(
-            total=len(names) * samples * steps, unit="step", disable=None, leave=False
-        ) as bar:
+        with Bar(total=len(names) * samples * steps, unit="step", disable=None, leave=False) as bar:
             for name in names:
                 condition = self.control.encoder.own(features, PROMPTS[name])
                 noise = torch.stack(

@@ -4,8 +4,8 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
+from unshade.core.progress import Bar
 from unshade.datasets.folders import write_sample
 from unshade.datasets.footage import film
 from unshade.datasets.framing import Framing
@@ -19,7 +19,7 @@ def write_examples(views: Path, folder: Path, atlas: TextureAtlas, settings: Syn
     if settings.moving:
         _write_shots(views, folder, atlas, settings)
         return
-    for path in tqdm(view_files(views), unit="photo", disable=None):
+    for path in Bar(view_files(views), unit="photo", disable=None):
         view, name = View.load(path), path.name.removesuffix(VIEW_SUFFIX)
         height, width = view.depth.shape
         rng = np.random.default_rng([settings.seed, *name.encode()])
@@ -32,5 +32,5 @@ def _write_shots(views: Path, folder: Path, atlas: TextureAtlas, settings: Synth
         files = [views / f"{name}-{view}{VIEW_SUFFIX}" for view in range(settings.views)]
         rng = np.random.default_rng([settings.seed, *name.encode()])
         frames = film(files, atlas, rng, changing_light=settings.moving == "light")
-        for number, frame in enumerate(tqdm(frames, name, len(files), disable=None), 1):
+        for number, frame in enumerate(Bar(frames, name, len(files), disable=None), 1):
             write_sample(frame, folder / name, f"{number:04d}")

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from unshade.core.errors import UnshadeError, other_settings
+from unshade.core.progress import Bar
 from unshade.datasets.views import VIEW_SUFFIX
 from unshade.io.atomic import atomic_path
 from unshade.synth import shots
@@ -44,7 +44,7 @@ def synthesise(folder: Path, settings: SynthSettings) -> None:
             stack.callback(pool.shutdown, cancel_futures=True)
             rendered = pool.map(render, scenes)
         done = settings.scenes - len(scenes)
-        for _ in tqdm(rendered, total=settings.scenes, initial=done, unit="scene", disable=None):
+        for _ in Bar(rendered, total=settings.scenes, initial=done, unit="scene", disable=None):
             pass
 
 

@@ -7,9 +7,9 @@ from typing import Self
 import torch
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
-from tqdm import tqdm
 
 from unshade.core.colour import linear_to_srgb
+from unshade.core.progress import Bar
 from unshade.train.checkpoint import Progress
 
 STEPS_PER_POINT = 20
@@ -32,7 +32,7 @@ class Monitor:
             SummaryWriter(folder / "tensorboard", purge_step=progress.step + 1) if enabled else None
         )
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-        self.bar = tqdm(total=1.0, bar_format=layout, disable=None if enabled else True)
+        self.bar = Bar(total=1.0, bar_format=layout, disable=None if enabled else True)
         self.pending: dict[str, list[Tensor]] = defaultdict(list)
         self.last_point = progress.samples, progress.seconds
 
