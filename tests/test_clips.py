@@ -1,5 +1,6 @@
 """Clips as files: names, gaps, reruns and guards."""
 
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -93,6 +94,26 @@ def test_an_interrupted_edit_goes_on_to_the_same_frames(frames, camera, monkeypa
         assert Path("out", name).read_bytes() == Path("whole", name).read_bytes()
     assert main([*command, "out", "--opacity", "0.5"]) == 0
     assert "skipped" not in capsys.readouterr().err
+
+
+def test_ctrl_c_stops_the_tracking_at_once(frames, monkeypatch):
+    frames(*(f"in/{n}.png" for n in range(6)))
+    followed = []
+
+    def interrupted(tracker, view, places):
+        followed.append(view)
+        signal.raise_signal(signal.SIGINT)
+        return True
+
+    monkeypatch.setattr("unshade.sequence.tracking.Tracker.follow", interrupted)
+    command = ["insert", "in", "--image", "in/0.png", "--corners", "9,9,50,9,50,40,9,40"]
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        assert main([*command, "--camera", "moving", "-o", "out"]) == 130
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert len(followed) == 1
+    assert files_in(Path("out")) == ["0.png"]
 
 
 def test_a_bad_frame_and_one_of_another_size_are_named_and_the_rest_go_on(frames, capsys):

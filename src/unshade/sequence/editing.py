@@ -17,7 +17,7 @@ from unshade.io.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
 from unshade.sequence import names
 from unshade.sequence.carrying import Carrier
 from unshade.sequence.clips import Clip, Video, with_pyav
-from unshade.sequence.running import ahead, run_frames
+from unshade.sequence.running import run_frames, written_behind
 from unshade.sequence.shot import Shot
 
 LIGHT_SUFFIXES = RAW_SUFFIXES | {".cin", ".dpx", ".hdr", ".pfm"}  # what a PNG would clip
@@ -109,10 +109,14 @@ def _write_video(shot: Shot, recipe: Recipe, output: Path, fps: float | None) ->
         tagged = shot.opening[1].origin.tags.get("FramesPerSecond")
         source = _rate(fps) if fps else Fraction(*tagged or [USUAL_RATE])
     with writer.video_file(output, source) as add:
-        for index, picture in ahead(edited_frames(shot, recipe, range(len(clip.frames)))):
+
+        def write(index: int, picture: Edited | UnshadeError) -> int:
             if isinstance(picture, UnshadeError):  # leaving it out would shift all that follows
                 raise picture
             add(picture)
+            return index
+
+        for index in written_behind(edited_frames(shot, recipe, range(len(clip.frames))), write):
             if index < len(clip.frames) - 1:
                 yield Outcome(FrameJob(clip.frames[index].path, [], ""))
     yield Outcome(FrameJob(clip.frames[-1].path, [output], ""))

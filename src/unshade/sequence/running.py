@@ -34,15 +34,18 @@ def run_frames[AnyJob: Work, Made](
                 yield Outcome(job, skipped=True)
         except (UnshadeError, OSError) as error:
             yield failure(job, error)
-    for index, made in ahead(make(todo)) if todo else ():
+
+    def record(index: int, made: Made | UnshadeError) -> Outcome:
+        if isinstance(made, UnshadeError):
+            return failure(jobs[index], made)
         try:
-            if isinstance(made, UnshadeError):
-                raise made
             journal.record(jobs[index], todo[index], partial(write, jobs[index], made))
         except (UnshadeError, OSError) as error:
-            yield failure(jobs[index], error)
-        else:
-            yield Outcome(jobs[index])
+            return failure(jobs[index], error)
+        return Outcome(jobs[index])
+
+    if todo:
+        yield from written_behind(make(todo), record)
 
 
 def write_layers(shot: Shot, jobs: Sequence[Job], journal: Journal) -> Iterator[Outcome]:
@@ -58,11 +61,15 @@ def write_layers(shot: Shot, jobs: Sequence[Job], journal: Journal) -> Iterator[
         yield failure(jobs[0], error)
 
 
-def ahead[Made](items: Iterator[Made]) -> Iterator[Made]:
-    """Makes the next item while the caller writes this one."""
-    item = next(items, None)  # the long analysis is in this thread, where Ctrl-C reaches it
-    with ThreadPoolExecutor(1) as maker:
-        while item is not None:
-            coming = maker.submit(next, items, None)
-            yield item
-            item = coming.result()
+def written_behind[Made, Result](
+    frames: Iterator[tuple[int, Made]], write: Callable[[int, Made], Result]
+) -> Iterator[Result]:
+    """Writes each frame while the next is made. The making stays where Ctrl-C reaches it."""
+    writing = None
+    with ThreadPoolExecutor(1) as writer:
+        for frame in frames:
+            if writing:
+                yield writing.result()
+            writing = writer.submit(write, *frame)
+        if writing:
+            yield writing.result()
