@@ -30,8 +30,10 @@ def shared():
 
 @pytest.fixture(scope="session")
 def renderer():
+    from unshade.synth import backend
+
     try:
-        import unshade.synth.backend  # noqa: F401
+        backend.start()
     except UnshadeError as error:
         pytest.skip(str(error))
 

@@ -61,6 +61,17 @@ def test_a_mirrored_photo_negates_normal_x(layers, example):
     assert np.median(angles(mirrored.normals[:, ::-1] * [-1, 1, 1], layers.normals)) < 8
 
 
+def test_a_photo_has_the_same_layers_at_512_pixels_and_at_4k(example):
+    small, large = (
+        unshade.decompose(Image.open(example).resize((width, width * 3 // 4), Image.LANCZOS))
+        for width in (512, 3840)
+    )
+    for name in ("albedo", "shading"):
+        ours, shrunk = getattr(small, name), resize(getattr(large, name), 384, 512)
+        assert np.abs(ours - shrunk).mean() < 0.05 * ours.mean()
+    assert angles(small.normals, resize(large.normals, 384, 512)).mean() < 2
+
+
 def test_a_shadow_thrown_on_the_photo_goes_to_the_shading(layers):
     y, x = np.indices(layers.image.shape[:2]) / len(layers.image)
     shadow = 1 - 0.6 / (1 + np.exp(-12 * (x + 0.4 * y - 0.9)))[..., None]

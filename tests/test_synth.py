@@ -69,6 +69,13 @@ def test_workers_render_the_views_that_one_process_does(views, tmp_path):
         np.testing.assert_allclose(ours.light, usual.light, atol=0.02, rtol=0.02)
 
 
+def test_cuda_without_a_gpu_is_refused_before_anything_is_written(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("drjit.has_backend", lambda _: False)
+    assert main(["synth", "-o", str(tmp_path), "--device", "cuda", *SMALL]) == 1
+    assert "cuda needs an NVIDIA GPU" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_pixel_keeps_its_two_commonest_materials(renderer):
     from unshade.synth.backend import mi
     from unshade.synth.pixels import Pixels

@@ -1,4 +1,4 @@
-"""Starts Mitsuba on an NVIDIA GPU, or else on the processor. Import `dr` and `mi` from here."""
+"""Import `dr` and `mi` from here, and call `start` before using them."""
 
 import ctypes.util
 import os
@@ -14,12 +14,20 @@ for _name in ("LLVM-21", "LLVM-20", "LLVM-19"):
 import drjit as dr  # noqa: E402
 import mitsuba as mi  # noqa: E402
 
-ON_GPU: bool = dr.has_backend(dr.JitBackend.CUDA)
-if not ON_GPU and not (dr.has_backend(dr.JitBackend.LLVM) and dr.detail.llvm_version()[0] >= 19):
-    raise UnshadeError(
-        "rendering needs LLVM 19 or newer: install it (Debian: apt install libllvm19), "
-        "or set DRJIT_LIBLLVM_PATH to the library"
-    )
-mi.set_variant("cuda_ad_rgb" if ON_GPU else "llvm_ad_rgb")
+__all__ = ["dr", "mi", "on_gpu", "start"]
 
-__all__ = ["ON_GPU", "dr", "mi"]
+
+def start(device: str = "cpu") -> None:
+    if device == "cuda":
+        if not dr.has_backend(dr.JitBackend.CUDA):
+            raise UnshadeError("device: cuda needs an NVIDIA GPU and its driver")
+    elif not (dr.has_backend(dr.JitBackend.LLVM) and dr.detail.llvm_version()[0] >= 19):
+        raise UnshadeError(
+            "rendering needs LLVM 19 or newer: install it (Debian: apt install libllvm19), "
+            "or set DRJIT_LIBLLVM_PATH to the library"
+        )
+    mi.set_variant("cuda_ad_rgb" if device == "cuda" else "llvm_ad_rgb")
+
+
+def on_gpu() -> bool:
+    return bool(mi.variant() == "cuda_ad_rgb")

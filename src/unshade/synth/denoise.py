@@ -6,15 +6,15 @@ import numpy as np
 import pyoidn
 
 from unshade.core.arrays import Array
-from unshade.synth.backend import ON_GPU
+from unshade.synth.backend import on_gpu
 
 
 class Denoiser:
     """For one image size. `pyoidn.denoise` reaches a GPU only through torch."""
 
     def __init__(self, height: int, width: int) -> None:
-        on_gpu = ON_GPU and pyoidn.Device.is_cuda_available()
-        kind = pyoidn.OIDN_DEVICE_TYPE_CUDA if on_gpu else pyoidn.OIDN_DEVICE_TYPE_CPU
+        cuda = on_gpu() and pyoidn.Device.is_cuda_available()
+        kind = pyoidn.OIDN_DEVICE_TYPE_CUDA if cuda else pyoidn.OIDN_DEVICE_TYPE_CPU
         self.device = pyoidn.Device(kind)
         self.device.commit()
         self.filter, self.buffers = pyoidn.Filter(self.device), {}
@@ -24,7 +24,7 @@ class Denoiser:
             self.buffers[name] = buffer
         self.filter.set_bool("hdr", True)
         self.filter.set_bool("cleanAux", True)
-        self.filter.set_quality(pyoidn.OIDN_QUALITY_HIGH if on_gpu else pyoidn.OIDN_QUALITY_FAST)
+        self.filter.set_quality(pyoidn.OIDN_QUALITY_HIGH if cuda else pyoidn.OIDN_QUALITY_FAST)
         self.filter.commit()
 
     def clean(self, images: Array, guide: Array, normals: Array) -> Array:

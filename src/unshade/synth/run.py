@@ -16,9 +16,8 @@ from unshade.core.errors import UnshadeError, other_settings
 from unshade.core.progress import Bar
 from unshade.datasets.views import VIEW_SUFFIX
 from unshade.io.atomic import atomic_path
-from unshade.synth import shots
+from unshade.synth import backend, shots
 from unshade.synth.assets import Assets
-from unshade.synth.backend import ON_GPU
 from unshade.synth.render import pick_camera, render_view
 from unshade.synth.scenes import SCENE_KINDS
 from unshade.synth.settings import SynthSettings
@@ -29,18 +28,20 @@ from unshade.synth.tracer import Tracer
 def synthesise(folder: Path, settings: SynthSettings) -> None:
     if unknown := set(settings.kinds) - set(SCENE_KINDS):
         raise UnshadeError(f"no scene kind {min(unknown)!r}; there are {', '.join(SCENE_KINDS)}")
-    assets = Assets(settings.assets)
+    backend.start(settings.device)
+    assets, on_gpu = Assets(settings.assets), backend.on_gpu()
     _claim_folder(folder, settings)
     scenes = [
         n for n in range(settings.scenes) if not all(map(Path.exists, _paths(folder, settings, n)))
     ]
     render = partial(_render_scene, folder, settings, assets)
     # A GPU traces faster than one core builds scenes. A processor's tracing takes every core.
-    workers = min(settings.workers or (cv2.getNumberOfCPUs() if ON_GPU else 1), len(scenes))
+    workers = min(settings.workers or (cv2.getNumberOfCPUs() if on_gpu else 1), len(scenes))
     with ExitStack() as stack:
         rendered: Iterable[None] = map(render, scenes)
         if workers > 1:  # spawned, because neither CUDA nor Dr.Jit's threads survive a fork
-            pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+            context = multiprocessing.get_context("spawn")
+            pool = ProcessPoolExecutor(workers, context, backend.start, (settings.device,))
             stack.callback(pool.shutdown, cancel_futures=True)
             rendered = pool.map(render, scenes)
         done = settings.scenes - len(scenes)
@@ -76,7 +77,7 @@ def _claim_folder(folder: Path, settings: SynthSettings) -> None:
     """Record the settings, so that a resumed run cannot take other views for its own."""
     record = folder / "synth.json"
     wanted = asdict(settings) | {"assets": [str(path.resolve()) for path in settings.assets]}
-    del wanted["scenes"], wanted["workers"]
+    del wanted["scenes"], wanted["device"], wanted["workers"]
     wanted = json.loads(json.dumps(wanted))
     if not record.exists():
         with atomic_path(record) as unfinished:

@@ -29,8 +29,10 @@ class SynthSettings:
     """Paths per pixel: 4, 8, 16, 32 or 64."""
     seed: int = 0
     """The same seed, settings and assets give the same views."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """Where paths are traced and denoised."""
     workers: int | None = None
-    """Processes that build and render scenes. Without this: one, or one per core beside a GPU."""
+    """Processes that build and render scenes. Without this: one, or one per core with cuda."""
 
     def __post_init__(self) -> None:
         if self.samples not in (4, 8, 16, 32, 64):
