@@ -27,6 +27,11 @@ def test_our_backbone_computes_what_dinov2_does():
     torch.testing.assert_close(theirs.layernorm(ours(image)[-1]), expected, atol=5e-3, rtol=0)
 
 
+def test_a_new_run_has_the_shipped_networks_layers():
+    shipped = with_hub(joint_weights.load, Path(__file__).parents[1] / "weights").network.shape
+    assert shipped == joint_weights.FULL
+
+
 def test_a_full_recall_gives_the_published_backbone_back():
     weights = with_hub(joint_weights.load, Path(__file__).parents[1] / "weights")
     published = joint_weights.fresh("full").network.backbone.state_dict()

@@ -30,7 +30,6 @@ class JointShape:
         """With the layers that the shipped model has."""
         return replace(
             self,
-            neck_depth=4,
             encoder_depths=(1, 1, 2),
             decoder_depths=(3, 3, 1),
             full_width=self.full_width or 16,
@@ -45,8 +44,6 @@ class JointShape:
 
         return replace(
             self,
-            neck_width=len(tensors["fuse.bias"]),
-            neck_depth=len({name.split(".")[1] for name in tensors if name.startswith("neck.")}),
             encoder_depths=depths("encoder"),
             decoder_depths=depths("decoder"),
             full_width=len(tensors.get("refiner.pixels.bias", ())),

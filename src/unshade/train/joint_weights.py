@@ -18,7 +18,7 @@ from unshade.models.tensor_files import (
 from unshade.nets.joint import JointNet, JointShape
 
 TENSORS_NAME = "joint.safetensors"
-FULL = JointShape(neck_width=256).grown()
+FULL = JointShape().grown()
 TINY = JointShape(64, 2, (0, 1), 64, 1, (8, 16, 16), full_width=8)
 
 
@@ -38,9 +38,9 @@ class JointWeights:
         """With more or fewer layers. New ones start silent, so growing changes no result."""
         network, known = JointNet(shape), self.network.state_dict()
         for name, tensor in network.state_dict().items():
-            if name in known and known[name].shape == tensor.shape:
+            if name in known:
                 tensor.copy_(known[name])
-            elif name.endswith(("second.weight", "_scale")):
+            elif name.endswith("second.weight"):
                 tensor.zero_()
         return replace(self, network=network)
 
