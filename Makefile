@@ -1,6 +1,9 @@
 PYTHON ?= python$(shell cat .python-version)
 PHOTO ?= examples/room.jpg
 
+# The test environment is installed uncompiled, so only what is imported gets compiled, once.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test clean
 
 demo: .venv/installed
@@ -20,7 +23,7 @@ test: .venv-test/installed
 
 .venv-test/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-test
-	.venv-test/bin/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	.venv-test/bin/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 clean:

@@ -127,7 +127,7 @@ def test_the_first_releases_network_still_loads_resumes_and_grows(
     settings, tmp_path, monkeypatch, no_export
 ):
     with monkeypatch.context() as earlier:
-        smaller = replace(joint_weights.TINY, full_width=0, neck_width=128, neck_depth=2)
+        smaller = replace(joint_weights.TINY, full_width=0)
         earlier.setattr(joint_weights, "TINY", smaller)
         train(tmp_path, replace(settings, steps=3))
     assert train(tmp_path, replace(settings, steps=5)).step == 5

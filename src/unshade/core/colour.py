@@ -39,7 +39,8 @@ def clip_keeping_hue(linear: Array) -> Array:  # [H, W, 3]
     if linear.max() <= 1.0001:
         return clipped
     red, green, blue = cv2.split(linear)
-    over = np.flatnonzero(np.maximum(np.maximum(red, green), blue) > 1.0001)
+    highest = np.maximum(np.maximum(red, green), blue)
+    over = np.flatnonzero(highest > 1.0001)
     colours = np.stack([plane.take(over) for plane in (red, green, blue)]).clip(0)
     low, high = colours.min(0), colours.max(0)
     floor = np.minimum(low, 1)

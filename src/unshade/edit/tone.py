@@ -53,7 +53,8 @@ def reduce_highlights(step: ReduceHighlights, stage: Stage) -> Operation:
 def neutralise(step: Neutralize, stage: Stage) -> Operation:
     def apply(band: Band) -> Change:
         grey = brightness(band.shading) + TINY
-        to_grey = grey / np.maximum(band.shading + TINY, 0.05 * grey)
+        light = np.maximum(band.shading + TINY, 0.05 * grey)
+        to_grey = grey / light
         return scaled(band, power(to_grey, step.amount))
 
     return apply

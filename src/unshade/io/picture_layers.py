@@ -41,7 +41,8 @@ def shading_scale(shading: Array) -> float:
 
 def unclip_shading(shading: Array, clipped: Array, image: Array, albedo: Array) -> None:
     """Where a file held the shading at its white, the photo says how much light there was."""
-    shading[clipped] = np.maximum(shading[clipped], image[clipped] / (albedo[clipped] + 1e-3))
+    needed = image[clipped] / (albedo[clipped] + 1e-3)
+    shading[clipped] = np.maximum(shading[clipped], needed)
 
 
 def save_pictures(layers: Decomposition, path: Path, options: SaveOptions) -> None:

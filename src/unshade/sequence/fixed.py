@@ -106,7 +106,8 @@ class FixedCamera:
                     (shading, own.shading),
                     (normals, own.normals),
                 ):
-                    layer[rows] += share * (its[rows] - layer[rows])
+                    change = its[rows] - layer[rows]
+                    layer[rows] += share * change
                 normals[rows] = np.where(share > 0, normalise(normals[rows]), normals[rows])
 
         for_each_band(height, width, fill)

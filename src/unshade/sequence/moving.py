@@ -60,7 +60,8 @@ def _blended(now: Past, past: Past) -> Past:
         return cv2.remap(layer, at, None, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE)
 
     mismatch = now.log_photo - carried(past.log_photo)
-    mismatch -= np.median(mismatch[::8, ::8], axis=(0, 1))  # exposure and white balance
+    exposure = np.median(mismatch[::8, ::8], axis=(0, 1))  # with the white balance
+    mismatch -= exposure
     squared = cv2.transform(blur(mismatch, 1) ** 2, np.full((1, 3), 1 / 3))
     known = np.exp(-((squared / MISMATCH**2) ** 2))
     if known.mean() < 0.4:  # a cut

@@ -35,7 +35,9 @@ def _median(pictures: Iterator[tuple[int, Array]], most: int, taken: list[int]) 
         if len(found) < 3:
             return np.mean(found, axis=0) if found else None
         a, b, c = found
-        return np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+        low, high = np.minimum(a, b), np.maximum(a, b)
+        capped = np.minimum(high, c)
+        return np.maximum(low, capped)
     if not most or not (pair := next(pictures, None)):
         return None
     taken.append(pair[0])

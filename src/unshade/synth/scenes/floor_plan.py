@@ -41,7 +41,8 @@ def spots_on_top(rng: np.random.Generator, meshes: list[Mesh], count: int) -> Ar
         return np.zeros((0, 3))
     corners = np.concatenate([mesh.corners for mesh in meshes])
     heights = corners[:, :, 1]
-    level = (np.abs(heights[:, 0] - 1.1) < 0.8) & (np.abs(heights - heights[:, :1]).sum(1) < 0.004)
+    tilt = abs(heights - heights[:, :1]).sum(1)
+    level = (abs(heights[:, 0] - 1.1) < 0.8) & (tilt < 0.004)
     corners = corners[level].astype(np.float64)
     area = np.abs(face_cross(corners)[:, 1])
     if not area.sum() > 0:
