@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unshade.core.arrays import Array
-from unshade.core.chance import log_uniform
+from unshade.core.chance import log_uniform, pick
 from unshade.core.colour import luminance
 from unshade.core.errors import UnshadeError
 from unshade.datasets.palette import light_colour
@@ -22,7 +22,7 @@ def set_sky(stage: Stage) -> None:
         ground = rng.uniform(0.2, 1)
         sky: Array = np.array([1, 1, ground, ground], np.float32)[:, None, None] * np.ones(3)
     else:
-        path = skies[rng.integers(len(skies))]
+        path = pick(rng, skies)
         sky = read_photo(path).linear
         if not sky.max() > 0:
             raise UnshadeError(f"{path}: an environment map cannot be black")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.core.chance import log_uniform, smooth_noise
+from unshade.core.chance import log_uniform, pick, smooth_noise
 from unshade.core.colour import quantise, to_unit
 from unshade.core.filters import slopes
 from unshade.core.resample import resize
@@ -77,9 +77,7 @@ def choose_relief(
     fitting = [scan for scan in scans if re.search(KIND_NAMES[habit.kind], scan.colour.name, re.I)]
     if not fitting:
         return None
-    colour, normals = (
-        resize(to_unit(read_pixels(path)), *SIZE) for path in fitting[rng.integers(len(fitting))]
-    )
+    colour, normals = (resize(to_unit(read_pixels(path)), *SIZE) for path in pick(rng, fitting))
     tilt = (normals[..., :2] - normals[..., :2].mean((0, 1))) * [2, -2] * rng.uniform(0.7, 1.5)
     # Without its own colours it is painted over, and shows only by its shading.
     return Relief(tilt, metres, quantise(colour, np.uint8) if rng.random() < 0.65 else None)

@@ -29,14 +29,15 @@ def synthesise(folder: Path, settings: SynthSettings) -> None:
     if unknown := set(settings.kinds) - set(SCENE_KINDS):
         raise UnshadeError(f"no scene kind {min(unknown)!r}; there are {', '.join(SCENE_KINDS)}")
     backend.start(settings.device)
-    assets, on_gpu = Assets(settings.assets), backend.on_gpu()
+    assets = Assets(settings.assets)
     _claim_folder(folder, settings)
     scenes = [
         n for n in range(settings.scenes) if not all(map(Path.exists, _paths(folder, settings, n)))
     ]
     render = partial(_render_scene, folder, settings, assets)
     # A GPU traces faster than one core builds scenes. A processor's tracing takes every core.
-    workers = min(settings.workers or (cv2.getNumberOfCPUs() if on_gpu else 1), len(scenes))
+    usual = cv2.getNumberOfCPUs() if backend.on_gpu() else 1
+    workers = min(settings.workers or usual, len(scenes))
     with ExitStack() as stack:
         rendered: Iterable[None] = map(render, scenes)
         if workers > 1:  # spawned, because neither CUDA nor Dr.Jit's threads survive a fork

@@ -19,7 +19,7 @@ def furnish(stage: Stage, plan: FloorPlan, walls: list[Wall], crowding: float) -
     def stand(parts: Parts, size: ArrayLike, by_wall: bool) -> None:
         width, _, depth = np.asarray(size)
         for _ in range(8):
-            wall = walls[rng.integers(4)]
+            wall = pick(rng, walls)
             spot, yaw = plan.random_spot(rng), wall.yaw + pick(rng, [0, rng.uniform(0, 7)])
             if by_wall:
                 along = rng.uniform(-0.5, 0.5) * (wall.length - width)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from unshade.core.arrays import Array
-from unshade.core.chance import log_uniform
+from unshade.core.chance import log_uniform, pick
 from unshade.datasets.views import Surface
 from unshade.synth import props
 from unshade.synth.assets import Model
@@ -36,7 +36,7 @@ def build_portrait(stage: Stage) -> None:
         stage.place(props.tree(stage, 4), rng.uniform([-6, 0, -7], [6, 0, -3]))
 
     def camera() -> Camera:
-        target, half = sights[rng.integers(len(sights))]
+        target, half = pick(rng, sights)
         angle, away = rng.uniform(22, 50), np.array([*rng.normal([0, 0.08], [0.3, 0.12]), 1])
         distance = half * log_uniform(rng, 0.7, 1.6) / np.tan(np.radians(angle / 2))
         aim = target + rng.normal(0, 0.1, 3)
