@@ -8,6 +8,7 @@ import unshade
 from unshade.core.errors import UnshadeError
 from unshade.metrics.normals import angles
 from unshade.models.joint import JointModel
+from unshade.models.options import ModelOptions
 from unshade.models.providers import CPU, providers
 
 CUDA = "CUDAExecutionProvider"
@@ -58,7 +59,7 @@ def test_only_auto_settles_for_the_cpu(installed, monkeypatch):
     )
     assert JointModel().session.get_providers() == [CPU]
     with pytest.raises(UnshadeError, match="could not start directml"):
-        JointModel(device="directml")
+        JointModel(options=ModelOptions(device="directml"))
 
 
 def test_a_gpu_gives_the_cpu_s_layers(example):

@@ -10,13 +10,16 @@ import numpy as np
 
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError, check_version
+from unshade.core.geometry import normalise
 from unshade.models.base import Prediction
-from unshade.models.options import PACKAGED
+from unshade.models.options import PACKAGED, ModelOptions
 from unshade.models.providers import open_session, providers
 
 ONNX_VERSION = 1
 ONNX_NAME = "joint.onnx"
 WORKING_PIXELS = 512 * 384  # what new exports ask to be run at
+MAX_RESOLUTION = 1024  # twice what it learnt at; attention's memory grows with the fourth power
+DEFAULTS = ModelOptions()
 
 
 def _sha256(path: Path) -> str:
@@ -26,9 +29,16 @@ def _sha256(path: Path) -> str:
 
 class JointModel:
     def __init__(
-        self, path: Path = PACKAGED / ONNX_NAME, name: str = "joint", device: str = "auto"
+        self,
+        path: Path = PACKAGED / ONNX_NAME,
+        name: str = "joint",
+        options: ModelOptions = DEFAULTS,
     ) -> None:
-        self.path, self.name = path, name
+        self.path, self.name, self.options, device = path, name, options, options.device
+        if options.resolution and options.resolution > MAX_RESOLUTION:
+            raise UnshadeError(
+                f"resolution: {name} takes at most {MAX_RESOLUTION}, not {options.resolution}"
+            )
         chosen = providers(device)
         try:
             with ThreadPoolExecutor(1) as spare_core:
@@ -45,16 +55,34 @@ class JointModel:
         check_version(path, self.description["version"], ONNX_VERSION)
 
     def checksum(self) -> str:
-        return self._checksum
+        if not (self.options.resolution or self.options.mirror):
+            return self._checksum
+        asked = self._checksum, self.options.resolution, self.options.mirror
+        return hashlib.sha256(repr(asked).encode()).hexdigest()
 
     def working_size(self, height: int, width: int) -> tuple[int, int]:
-        """The same area for every photo, in its own shape as far as a two-patch strip allows."""
+        """By default one area for all photos, each in its shape as far as two patches allow."""
         patch = self.description["multiple"]
+        if self.options.resolution:
+            scale = self.options.resolution / max(height, width) / patch
+            return patch * max(2, round(height * scale)), patch * max(2, round(width * scale))
         patches = self.description["pixels"] / patch**2
         rows = min(max(math.sqrt(patches * height / width), 2), patches / 2)
         return patch * round(rows), patch * round(patches / rows)
 
     def predict(self, image: Array) -> Prediction:
+        plain = self._run(image)
+        if not self.options.mirror:
+            return plain
+        albedo, shading, normals = (layer[:, ::-1] for layer in self._run(image[:, ::-1])[:3])
+        # Geometric means, so that the two layers still multiply to the photo.
+        return Prediction(
+            np.sqrt(plain.albedo * albedo),
+            np.sqrt(plain.shading * shading),
+            normalise(plain.normals + normals * np.array([-1, 1, 1], np.float32)),
+        )
+
+    def _run(self, image: Array) -> Prediction:
         return Prediction(
             *self.session.run(None, {"image": np.ascontiguousarray(image, np.float32)})
         )

@@ -18,7 +18,7 @@ LIMITS = {"steps": (1, 1000), "samples": (1, 64), "resolution": (64, 2048), "see
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """The default model takes only the device."""
+    """The default model takes only the resolution, the device and mirror."""
 
     weights: str | None = None
     """The model's folder. For diffusion it is the authors' trained_models."""
@@ -33,7 +33,7 @@ class ModelOptions:
     seed: int = 0
     """The same seed gives the same layers."""
     resolution: int | None = None
-    """The longer side that the model sees: 768, or 512 for diffusion-small."""
+    """The longer side that the model sees: about 512 for joint and diffusion-small, or else 768."""
     device: str = "auto"
     """Such as cpu or cuda:1. auto takes a GPU if torch, or for joint ONNX Runtime, has one."""
     precision: Precision = "auto"
@@ -42,6 +42,8 @@ class ModelOptions:
     """What the model makes. The rest comes from joint, which is much quicker."""
     gray_shading: bool = False
     """Keep niid's shading grey, as its paper scored it, instead of finding the light's colour."""
+    mirror: bool = False
+    """Have joint see the photo mirrored too, and average. A little better, in twice the time."""
 
     def __post_init__(self) -> None:
         for name, (least, most) in LIMITS.items():

@@ -26,10 +26,10 @@ class Kind(NamedTuple):
     folder: Path | None = None  # of its weights, if they are packaged
 
 
-SAMPLING = {option.name for option in fields(ModelOptions)} - {"gray_shading"}
+SAMPLING = {option.name for option in fields(ModelOptions)} - {"gray_shading", "mirror"}
 NIID_OPTIONS = {"resolution", "device", "precision", "gray_shading"}
 KINDS = {
-    "joint": Kind("joint:JointModel", "", {"device"}, PACKAGED),
+    "joint": Kind("joint:JointModel", "", {"device", "resolution", "mirror"}, PACKAGED),
     "niid": Kind("niid:NiidModel", "niid", NIID_OPTIONS, PACKAGED),
     "diffusion": Kind("diffusion:DiffusionModel", "diffusion", SAMPLING),
     "diffusion-small": Kind(
@@ -96,7 +96,7 @@ def _loaded(
             takers = [other for other in KINDS if key in KINDS[other].options]
             raise UnshadeError(f"{key} is an option of {', '.join(takers)}, not of {name}")
     if folder and kind == "joint":
-        return JointModel(folder / ONNX_NAME, name, options.device)
+        return JointModel(folder / ONNX_NAME, name, options)
     if folder and options.weights:
         raise UnshadeError(f"{name} is a folder of weights already; leave out weights")
     try:
