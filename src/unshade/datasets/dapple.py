@@ -18,8 +18,13 @@ def dapple(view: View, rng: np.random.Generator) -> Array:  # [H, W] the share o
     pixels_per_metre = SIDE * log_uniform(rng, 0.7, 3) / (np.median(depth[::8, ::8]) + 0.5)
     axes = np.linalg.qr(rng.normal(0, [1, 1, 0.6], (2, 3)).T)[0].T * pixels_per_metre
     u, v = (depth * (a * x + (b * y + c)[:, None]) for a, b, c in axes.astype(np.float32))
-    through = cv2.remap(_screen(rng), u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    through = shadow_of_screen(u, v, rng)
     return through + (1 - through) * np.float32(log_uniform(rng, 0.05, 0.5))
+
+
+def shadow_of_screen(u: Array, v: Array, rng: np.random.Generator) -> Array:
+    """The share of light that passes a random screen, at those of its pixels."""
+    return cv2.remap(_screen(rng), u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
 
 
 def _screen(rng: np.random.Generator) -> Array:

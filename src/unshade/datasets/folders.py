@@ -108,25 +108,29 @@ class SampleFolder:
         return len(self.images)
 
     def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
-        sample = self.read(self.images[index])
-        height, width = sample.image.shape[:2]
-        framing = random_framing((height, width), size, rng, sample.focal)
-        layers: dict[str, Any] = {
-            name: (framing.normals if name == "normals" else framing.colours)(
-                resize(layer, height, width)[framing.window]
-            )
-            for name, layer in vars(sample).items()
-            if isinstance(layer, np.ndarray)
-        }
-        if "normals" in layers:  # blended with unlabelled pixels, a normal comes out short
-            whole = np.einsum("...i,...i->...", layers["normals"], layers["normals"]) > 0.7
-            layers["normals"] = normalise(layers["normals"]) * whole[..., None]
+        sample = framed(self.read(self.images[index]), size, rng)
         # Exposure and white balance belong to the light.
         gain = np.exp(rng.normal(0, 0.08, 3)).astype(np.float32) * log_uniform(rng, 0.6, 1.7)
-        layers["image"] = (layers["image"] * gain).clip(0, 1)
+        image = (sample.image * gain).clip(0, 1)
         if self.layers == ("normals",):  # no grade can make these untrue
-            layers["image"] = camera.regrade(layers["image"], rng)
-        if "shading" in layers:
-            layers["shading"] = layers["shading"] * gain
-        sample = replace(sample, **layers, focal=None)
+            image = camera.regrade(image, rng)
+        shading = None if sample.shading is None else sample.shading * gain
+        sample = replace(sample, image=image, shading=shading)
         return sample.mirrored() if rng.random() < 0.5 else sample
+
+
+def framed(sample: Sample, size: Size, rng: np.random.Generator) -> Sample:
+    """A random part of it, with every label at `size`."""
+    height, width = sample.image.shape[:2]
+    framing = random_framing((height, width), size, rng, sample.focal)
+    layers: dict[str, Any] = {
+        name: (framing.normals if name == "normals" else framing.colours)(
+            resize(layer, height, width)[framing.window]
+        )
+        for name, layer in vars(sample).items()
+        if isinstance(layer, np.ndarray)
+    }
+    if "normals" in layers:  # blended with unlabelled pixels, a normal comes out short
+        whole = np.einsum("...i,...i->...", layers["normals"], layers["normals"]) > 0.7
+        layers["normals"] = normalise(layers["normals"]) * whole[..., None]
+    return replace(sample, **layers, focal=None)

@@ -18,6 +18,7 @@ from unshade.datasets.folders import (
     read_sample,
     read_unlabelled,
 )
+from unshade.datasets.model_labelled import ModelLabelled, layer_files
 from unshade.datasets.renders import Renders, view_files
 from unshade.datasets.research import LAYOUTS
 from unshade.datasets.sample import LAYERS, Sample, SampleSource
@@ -51,8 +52,11 @@ def _open(folder: Path, atlas: Callable[[], TextureAtlas], needs_labels: bool) -
     if not labelled and not needs_labels:
         return SampleFolder(picture_files([folder]), read_unlabelled, ())
     if not labelled:
+        if saved := layer_files(folder):
+            return ModelLabelled(saved, atlas())
         raise UnshadeError(
             f"{folder}: no rendered views, no <id>_image files with labels beside them, "
+            "no layers from `unshade decompose`, "
             f"and no training split of {', '.join(LAYOUTS)}"
         )
     present = set().union(*labels.values())

@@ -13,8 +13,8 @@ class TrainSettings:
     """What the loop needs, for any model."""
 
     data: tuple[Path, ...] = ()
-    """Folders of views from `unshade synth`, in the sample layout, or of Hypersim, InteriorVerse or
-    DIODE. Each is one data set."""
+    """Folders of views from `unshade synth`, of layers from `unshade decompose`, in the sample
+    layout, or of Hypersim, InteriorVerse or DIODE. Each is one data set."""
     shares: tuple[float, ...] = ()
     """Each data set's share of a batch. Without this: equal, or by size for a diffusion model."""
     textures: tuple[Path, ...] = ()
