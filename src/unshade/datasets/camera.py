@@ -9,6 +9,15 @@ from unshade.core.colour import LUMINANCE, decode_srgb, linear_to_srgb, luminanc
 from unshade.core.filters import blur_within
 
 
+def shoot(
+    albedo: Array, shading: Array, gloss: Array, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """A graded and recorded photo of those layers, with its albedo and shading."""
+    graded_albedo, graded_shading = grade(albedo, shading, rng)
+    photo = record(graded_shading * (graded_albedo + gloss / shading), rng)
+    return photo, graded_albedo, graded_shading
+
+
 def grade(albedo: Array, shading: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Contrast, saturation, local tone mapping, vignetting and exposure.
 

@@ -16,7 +16,8 @@ from unshade.datasets import camera
 from unshade.datasets.dapple import SIDE, shadow_of_screen
 from unshade.datasets.folders import framed
 from unshade.datasets.palette import light_colour
-from unshade.datasets.sample import LAYERS, Sample, Size
+from unshade.datasets.sample import Sample, Size
+from unshade.datasets.textured import TexturedSource
 from unshade.datasets.textures import TextureAtlas
 from unshade.io.layer_files import holds_layers, is_ours, load
 from unshade.io.picture_layers import set_name
@@ -28,17 +29,9 @@ def layer_files(folder: Path) -> list[Path]:
     return sorted({set_name(path) for path in found if holds_layers(path)})
 
 
-class ModelLabelled:
-    layers: tuple[str, ...] = LAYERS
-
-    def __init__(self, files: list[Path], atlas: TextureAtlas) -> None:
-        self.files, self.atlas = files, atlas
-
-    def __len__(self) -> int:
-        return len(self.files)
-
-    def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
-        saved = load(self.files[index])
+class ModelLabelled(TexturedSource):
+    def variation(self, file: Path, size: Size, rng: np.random.Generator) -> Sample:
+        saved = load(file)
         image, shading = (layer / saved.origin.white for layer in (saved.image, saved.shading))
         sample = framed(Sample(image, saved.albedo, shading, saved.normals, saved.alpha), size, rng)
         assert sample.albedo is not None and sample.shading is not None
@@ -50,11 +43,9 @@ class ModelLabelled:
         if rng.random() < 0.5:
             shading = sunlit(shading, sample.normals, rng)
         ungraded = shading * np.exp(rng.normal(0, 0.1, 3)).astype(np.float32)
-        albedo, shading = camera.grade(albedo, ungraded, rng)
-        image = camera.record(shading * (albedo + gloss / ungraded), rng)
+        image, albedo, shading = camera.shoot(albedo, ungraded, gloss, rng)
         # A model's edges are soft, and must not be taught as if they were true.
-        sample = replace(sample, image=image, albedo=albedo, shading=shading, sharp_normals=False)
-        return sample.mirrored() if rng.random() < 0.5 else sample
+        return replace(sample, image=image, albedo=albedo, shading=shading, sharp_normals=False)
 
 
 def papered(albedo: Array, normals: Array, atlas: TextureAtlas, rng: np.random.Generator) -> Array:

@@ -15,7 +15,8 @@ from unshade.datasets.dapple import dapple
 from unshade.datasets.dressing import BRIGHTEST, choose_looks, dress
 from unshade.datasets.framing import Framing, random_framing
 from unshade.datasets.palette import light_colour
-from unshade.datasets.sample import LAYERS, Sample, Size
+from unshade.datasets.sample import Sample, Size
+from unshade.datasets.textured import TexturedSource
 from unshade.datasets.textures import TextureAtlas
 from unshade.datasets.views import LAMPS, SKY, SUN, VIEW_SUFFIX, Surface, View
 
@@ -37,20 +38,11 @@ def view_files(folder: Path) -> list[Path]:
     return sorted(folder.rglob(f"[!.]*{VIEW_SUFFIX}"))
 
 
-class Renders:
-    layers: tuple[str, ...] = LAYERS
-
-    def __init__(self, files: list[Path], atlas: TextureAtlas) -> None:
-        self.files, self.atlas = files, atlas
-
-    def __len__(self) -> int:
-        return len(self.files)
-
-    def draw(self, index: int, size: Size, rng: np.random.Generator) -> Sample:
-        view = View.load(self.files[index])
+class Renders(TexturedSource):
+    def variation(self, file: Path, size: Size, rng: np.random.Generator) -> Sample:
+        view = View.load(file)
         framing = random_framing(view.depth.shape, size, rng, float(view.focal))
-        sample = photograph(view, self.atlas, framing, rng)
-        return sample.mirrored() if rng.random() < 0.5 else sample
+        return photograph(view, self.atlas, framing, rng)
 
 
 def photograph(
@@ -71,8 +63,7 @@ def photograph(
         layers = camera.defocus(layers, depth, rng)
     albedo, matte, gloss, normals = layers
     ungraded = matte / albedo + 1e-4
-    albedo, shading = camera.grade(albedo, ungraded, rng)
-    image = camera.record(shading * (albedo + gloss / ungraded), rng)
+    image, albedo, shading = camera.shoot(albedo, ungraded, gloss, rng)
     materials = framing.numbers(np.ascontiguousarray(view.materials[..., 0]))
     _limit_to_knowable(albedo, shading, (view.surfaces == Surface.BACKDROP).take(materials))
     return Sample(image, albedo, shading, normalise(normals), materials=materials)

@@ -34,12 +34,12 @@ class JointModel:
         name: str = "joint",
         options: ModelOptions = DEFAULTS,
     ) -> None:
-        self.path, self.name, self.options, device = path, name, options, options.device
+        self.path, self.name, self.options = path, name, options
         if options.resolution and options.resolution > MAX_RESOLUTION:
             raise UnshadeError(
                 f"resolution: {name} takes at most {MAX_RESOLUTION}, not {options.resolution}"
             )
-        chosen = providers(device)
+        chosen = providers(options.device)
         try:
             with ThreadPoolExecutor(1) as spare_core:
                 hashing = spare_core.submit(_sha256, path)
@@ -50,8 +50,8 @@ class JointModel:
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise UnshadeError(f"{path}: not a whole model written by `unshade train`") from error
-        if device != "auto" and self.session.get_providers()[0] != chosen[0][0]:
-            raise UnshadeError(f"device: ONNX Runtime could not start {device}")
+        if options.device != "auto" and self.session.get_providers()[0] != chosen[0][0]:
+            raise UnshadeError(f"device: ONNX Runtime could not start {options.device}")
         check_version(path, self.description["version"], ONNX_VERSION)
 
     def checksum(self) -> str:
