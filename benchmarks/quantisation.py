@@ -34,7 +34,7 @@ class TorchOriginal(JointModel):
         self.network = LinearLayers(joint_weights.load(tensors).network)
 
     @torch.no_grad()
-    def predict(self, image: Array) -> Prediction:
+    def _run(self, image: Array) -> Prediction:
         return Prediction(*(x.contiguous().numpy() for x in self.network(torch.from_numpy(image))))
 
 

@@ -29,7 +29,12 @@ def test_mirror_keeps_which_way_the_walls_face(example):
 
 @pytest.mark.parametrize(
     ("photo", "seen"),
-    [((3000, 4000), (576, 768)), ((400, 300), (768, 576)), ((1, 9000), (32, 768))],
+    [
+        ((3000, 4000), (576, 768)),
+        ((400, 300), (768, 576)),
+        ((570, 1000), (448, 768)),
+        ((1, 9000), (32, 768)),
+    ],
 )
 def test_the_resolution_is_the_longer_side(photo, seen):
     assert unshade.load_model(resolution=768).working_size(*photo) == seen

@@ -7,6 +7,7 @@ import numpy as np
 
 from unshade.core.arrays import Array
 
+LOG_FLOOR = 0.002  # keeps black finite in our networks; a few 8-bit steps
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 XYZ_TO_REC709 = np.array(
     [

@@ -11,7 +11,9 @@ import numpy as np
 from unshade.core.arrays import Array
 from unshade.core.errors import UnshadeError, check_version
 from unshade.core.geometry import normalise
+from unshade.core.resample import size_in_multiples
 from unshade.models.base import Prediction
+from unshade.models.dark_colours import restore_dark_colours
 from unshade.models.options import PACKAGED, ModelOptions
 from unshade.models.providers import open_session, providers
 
@@ -64,16 +66,19 @@ class JointModel:
         """By default one area for all photos, each in its shape as far as two patches allow."""
         patch = self.description["multiple"]
         if self.options.resolution:
-            scale = self.options.resolution / max(height, width) / patch
-            return patch * max(2, round(height * scale)), patch * max(2, round(width * scale))
+            height, width = size_in_multiples(height, width, self.options.resolution, patch)
+            return max(height, 2 * patch), max(width, 2 * patch)
         patches = self.description["pixels"] / patch**2
         rows = min(max(math.sqrt(patches * height / width), 2), patches / 2)
         return patch * round(rows), patch * round(patches / rows)
 
     def predict(self, image: Array) -> Prediction:
+        image = np.ascontiguousarray(image, np.float32)
+        found = self._both_ways(image) if self.options.mirror else self._run(image)
+        return Prediction(*restore_dark_colours(image, found.albedo, found.shading), found.normals)
+
+    def _both_ways(self, image: Array) -> Prediction:
         plain = self._run(image)
-        if not self.options.mirror:
-            return plain
         albedo, shading, normals = (layer[:, ::-1] for layer in self._run(image[:, ::-1])[:3])
         # Geometric means, so that the two layers still multiply to the photo.
         return Prediction(
@@ -83,6 +88,4 @@ class JointModel:
         )
 
     def _run(self, image: Array) -> Prediction:
-        return Prediction(
-            *self.session.run(None, {"image": np.ascontiguousarray(image, np.float32)})
-        )
+        return Prediction(*self.session.run(None, {"image": np.ascontiguousarray(image)}))

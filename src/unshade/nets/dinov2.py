@@ -10,10 +10,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from unshade.core.colour import LOG_FLOOR
+
 PATCH = 16
 HEAD_WIDTH = 64
 PRETRAINED_GRID = 37
-LOG_FLOOR = 0.002  # keeps black finite; a few 8-bit steps
 
 
 def log_and_imagenet(image: Tensor) -> Tensor:  # [B, 3, H, W] linear -> [B, 6, H, W]

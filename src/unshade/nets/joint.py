@@ -8,8 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from unshade.core.colour import LOG_FLOOR
 from unshade.nets.convolution import Conv, resized
-from unshade.nets.dinov2 import LOG_FLOOR, Block, Dinov2, log_and_imagenet
+from unshade.nets.dinov2 import Block, Dinov2, log_and_imagenet
 
 
 @dataclass(frozen=True)
