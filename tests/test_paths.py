@@ -4,12 +4,15 @@ import cv2
 import numpy as np
 import pytest
 
+from unshade import Decomposition, Recipe
 from unshade.core.geometry import normalise
+from unshade.edit import Insert
 from unshade.edit.perspective import Camera
 from unshade.io.photo import Photo
 from unshade.sequence import paths
 from unshade.sequence.aligning import view_of
 from unshade.sequence.camera_solve import solve_camera
+from unshade.sequence.carrying import Carrier
 from unshade.sequence.warps import mapped
 
 SIZE, FOCAL, FRAMES = np.array([256, 192]), 220, 25
@@ -69,18 +72,19 @@ def test_a_cut_or_a_way_back_does_not_spoil_the_frames_before():
 
 
 @pytest.mark.parametrize("wrong", [0.65, 1.5])
-def test_a_turning_camera_corrects_a_wrong_focal_length(rng, wrong):
+@pytest.mark.parametrize(("turn", "noise"), [(0.2, 0.1), (0.05, 0.1), (0.2, 0.3)])
+def test_a_turning_camera_corrects_a_wrong_focal_length(rng, wrong, turn, noise):
     def lens(focal):
         return np.array([[focal, 0, 256], [0, focal, 192], [0, 0, 1]])
 
     points = rng.uniform([-0.5, -0.4, 1], [0.5, 0.4, 1], (200, 3)) * rng.uniform(2, 6, (200, 1))
     tracks = [
         cv2.projectPoints(
-            points, t * np.array([0.03, 0.2, 0]), t * -position(FRAMES), lens(400), None
+            points, t * turn * np.array([0.15, 1, 0]), t * -position(FRAMES), lens(400), None
         )[0]
         for t in np.linspace(0, 1, 12)
     ]
-    tracks = np.squeeze(tracks) + rng.normal(0, 0.1, (12, 200, 2))
+    tracks = np.squeeze(tracks) + rng.normal(0, noise, (12, 200, 2))
     tracks[1:, :20] += np.linspace(0, 9, 11)[:, None, None]  # no fixed points
     poses, found = solve_camera(tracks, lens(400 * wrong))
     assert len(poses) == 11
@@ -128,6 +132,16 @@ def test_a_marked_thing_in_the_extent_does_not_carry_off_a_plain_floors_edit():
     *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
     error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
     assert np.abs(error * SIZE).max() < 2.5
+
+
+def test_marks_just_beside_a_poster_do_not_count_as_beneath_it():
+    grey = np.full((384, 512, 3), 0.5, np.float32)
+    wall = Decomposition(grey, grey, 2 * grey, np.zeros_like(grey) + np.float32([0, 0, 1]))
+    poster = Insert(image=grey, corners=[(0.25, 0.25), (0.5, 0.25), (0.5, 0.5), (0.25, 0.5)])
+    (surface,) = Carrier(Recipe(steps=[poster]), wall, moving=True).surfaces.values()
+    beneath = surface.weights > paths.UNDER_EDIT * surface.weights.max()
+    assert beneath[96:192, 128:256].all()
+    assert beneath.sum() == beneath[92:197, 124:261].sum()
 
 
 @pytest.mark.parametrize(("lean", "squared"), [(0.05, True), (0.15, False)])

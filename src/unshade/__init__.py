@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # ONNX Runtime would keep a device id and report to its makers. It reads this when it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.6.0"
+__version__ = "0.6.1"
 __all__ = [
     "Clip",
     "Decomposition",

@@ -10,7 +10,8 @@ from unshade.core.arrays import Array
 from unshade.sequence.aligning import OUTLIER
 
 NUDGE = 1e-6
-FOCAL_HOLD = 3  # pixels squared: the cost of a unit of log focal length, squared
+# The cost of a squared unit of log focal length: (a corner's 0.2 pixels / the guess's 0.4) ** 2.
+FOCAL_HOLD = 0.25
 # In pixels: how far off a corner may be, round by round. At first the lens is to blame too.
 TOLERANCES = OUTLIER * np.geomspace(8, 0.2, 20)
 

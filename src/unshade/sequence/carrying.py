@@ -28,6 +28,7 @@ from unshade.sequence.warps import in_pixels
 Points = tuple[tuple[float, float], ...]
 COPLANAR = math.cos(math.radians(20))
 MOSTLY = 0.7
+BESIDE = 0.98  # the most say that anything off a patch has, so that its weights tell it apart
 REST = 0.3  # the say of other surfaces, which hold a plain one roughly in place
 NEARBY = 0.15  # of the picture's width: further off, a parallel surface may be another one
 
@@ -155,7 +156,7 @@ def _plane_round(points: Points, overview: Decomposition) -> Surface:
     weights = np.maximum(cv2.dilate(extent, disc(3)), REST) / (1 + distance**2)
     middle = np.clip(np.mean(points, axis=0), 0, 1)
     own = (select(overview, (middle[0], middle[1])) > 0.5) & (extent > 0) | (patch > 0)
-    return Surface(weights, extent, own, normal)
+    return Surface(np.maximum(BESIDE * weights, patch), extent, own, normal)
 
 
 def _warped(field: Array, motion: Array) -> Array:  # [h, w]
