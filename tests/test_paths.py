@@ -13,6 +13,7 @@ from unshade.sequence import paths
 from unshade.sequence.aligning import view_of
 from unshade.sequence.camera_solve import solve_camera
 from unshade.sequence.carrying import Carrier
+from unshade.sequence.corners import Corners
 from unshade.sequence.warps import mapped
 
 SIZE, FOCAL, FRAMES = np.array([256, 192]), 220, 25
@@ -63,6 +64,24 @@ def drift(normal, frames=range(1, FRAMES + 1), then=()):
 def test_a_plain_floor_is_placed_by_the_cameras_move(leg, monkeypatch):
     monkeypatch.setattr(paths, "LEG", leg)
     assert drift(np.array([0.02, 1, 0])) < 2.5 < 10 < drift(None)
+
+
+def test_a_grainy_floor_is_placed_if_its_own_track_fits_still_worse():
+    rng, floor = np.random.default_rng(1), cast(0)[1]
+    views = [
+        view + bare * cv2.GaussianBlur(np.float32(rng.normal(0, 0.22, view.shape)), (0, 0), 1)
+        for view, bare in map(cast, range(FRAMES + 1))
+    ]
+    surface = paths.Surface(np.float32(floor), floor, floor, np.array([0, 1, 0]), squared=True)
+    *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
+    error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
+    assert np.abs(error * SIZE).max() < 2.5
+
+
+def test_one_strong_corner_does_not_hide_faint_texture():
+    view = PAPER[:192, :256] - 0.5
+    view[20:40, 20:40] = 1
+    assert Corners(view).alive.sum() > 100
 
 
 def test_a_cut_or_a_way_back_does_not_spoil_the_frames_before():

@@ -13,7 +13,7 @@ NUDGE = 1e-6
 # The cost of a squared unit of log focal length: (a corner's 0.2 pixels / the guess's 0.4) ** 2.
 FOCAL_HOLD = 0.25
 # In pixels: how far off a corner may be, round by round. At first the lens is to blame too.
-TOLERANCES = OUTLIER * np.geomspace(8, 0.2, 20)
+TOLERANCES = OUTLIER * np.geomspace(8, 0.5, 20)
 
 
 def zoomed(lens: Array, log_gain: float) -> Array:
@@ -43,7 +43,7 @@ def adjust(
     for tolerance in TOLERANCES:
         error = errors(zoom, poses, nearness)
         # By corner, not by view: one that is no fixed point is wrong in all of them.
-        weight = 1 / (1 + (error**2).sum(axis=2).max(axis=0) / tolerance**2)[:, None]
+        weight = (1 + (error**2).sum(axis=2).max(axis=0) / tolerance**2)[:, None] ** -0.5
         by_depth, by_zoom, *by_pose = (
             weight * (nudged - error) / NUDGE
             for nudged in (

@@ -8,8 +8,9 @@ from unshade.core.filters import slopes
 from unshade.sequence.flow import as_bytes
 from unshade.sequence.warps import sampled
 
-MOST, RADIUS, ROUNDS = 800, 5, 3
-ALIKE = 0.9  # the correlation below which a patch is hidden, or never was one surface
+MOST, RADIUS, ROUNDS = 2000, 5, 3
+FAINTEST = 0.005  # of the strongest corner; faint texture often slides less than crossing edges
+ALIKE = 0.85  # the correlation below which a patch is hidden, or never was one surface
 DAMPING = 0.05
 _ACROSS, _DOWN = (axis.ravel() for axis in np.meshgrid(*[np.arange(-RADIUS, RADIUS + 1)] * 2))
 PATCH = np.array([_ACROSS / RADIUS, _DOWN / RADIUS, np.ones_like(_ACROSS)], np.float32)  # [3, P]
@@ -18,7 +19,7 @@ PATCH = np.array([_ACROSS / RADIUS, _DOWN / RADIUS, np.ones_like(_ACROSS)], np.f
 class Corners:
     def __init__(self, view: Array) -> None:
         self.latest = as_bytes(view)
-        found = cv2.goodFeaturesToTrack(self.latest, MOST, 0.02, max(view.shape) / 80)
+        found = cv2.goodFeaturesToTrack(self.latest, MOST, FAINTEST, max(view.shape) / 80)
         start = np.zeros((0, 2), np.float32) if found is None else found.reshape(-1, 2)
         # From a patch's own coordinates to pixels, [N, 2, 3].
         self.warps = np.dstack([np.tile(RADIUS * np.eye(2, dtype="f"), (len(start), 1, 1)), start])

@@ -29,7 +29,7 @@ LEG, ENOUGH = 120, 30  # a leg ends after so many frames, or with so few corners
 KEPT_EVERY = 8  # so many frames, a view is kept to place surfaces in
 MARGIN = 1 / 400  # of the longer side: how far a surface's outline may be off
 OWN_MARKS, CLEARLY = 0.3, 0.15  # correlations: that a track must reach, and by which it must win
-ALIGNED = 0.25  # that a placed surface must reach
+ALIGNED, FAINTLY = 0.25, 0.15  # that a placed surface must reach, or if its track fits worse
 UNDER_EDIT = 0.99  # of the greatest weight
 SAME_AXIS = 5  # degrees; a wrong axis costs more here than in a texture
 
@@ -143,11 +143,11 @@ class Route:
         # Only under the edit: further off, the extent may take in a parallel thing in front.
         under = weights > UNDER_EDIT * weights.max()
         beneath = Marks(key, under * cv2.erode(extent, margin, iterations=6))
-        tracked, solved = (
-            beneath.likeness(view, m) for m in (self._since_key(leg[best]), motions[best])
-        )
-        aligned = max(marks.likeness(view, motions[best]) for marks in witnesses)
-        if aligned < ALIGNED or tracked > max(OWN_MARKS, solved + CLEARLY):
+        rivals = self._since_key(leg[best]), motions[best]
+        tracked, solved = (beneath.likeness(view, motion) for motion in rivals)
+        followed, aligned = (max(m.likeness(view, motion) for m in witnesses) for motion in rivals)
+        needed = np.clip(followed, FAINTLY, ALIGNED)
+        if aligned < needed or tracked > max(OWN_MARKS, solved + CLEARLY):
             return []
         return [Step(in_fractions(motion @ to_key, self.size), True) for motion in motions]
 
