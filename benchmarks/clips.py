@@ -26,6 +26,7 @@ from unshade.sequence.carrying import Carrier
 
 FRAMES = "####_image.png"
 GREY = np.full((4, 4, 3), 0.5)
+LOST = np.full((4, 2), np.inf)  # the corners of a poster that tracking put behind the camera
 MIDDLE = [(0.4, 0.4), (0.6, 0.4), (0.6, 0.6), (0.4, 0.6)]
 
 
@@ -99,7 +100,8 @@ def drifts(scene, truth):
     carrier = Carrier(unshade.Recipe(steps=posters), unshade.decompose(files[0]), moving=True)
     errors = []
     for frame, _ in enumerate(carrier.following(map(read_photo, files[1:])), 1):
-        corners = [step.corners for step in carrier.now(None).steps]
+        shown = {id(step.image): step.corners for step in carrier.now(None).steps}
+        corners = [shown.get(id(poster.image), LOST) for poster in posters]
         errors.append(corners * size - truth.project(np.array(quads), frame)[0])
     return np.linalg.norm(errors, axis=3).max(axis=(0, 2))
 
