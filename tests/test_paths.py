@@ -60,6 +60,14 @@ def drift(normal, frames=range(1, FRAMES + 1), then=()):
     return np.linalg.norm(errors * SIZE, axis=2).max()
 
 
+def last_miss(views, weights, floor, own):
+    """How many pixels the rug is off in the last view, on a floor known to be level."""
+    surface = paths.Surface(weights, floor, own, np.array([0, 1, 0]), squared=True)
+    *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
+    error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
+    return np.abs(error * SIZE).max()
+
+
 @pytest.mark.parametrize("leg", [120, 13])
 def test_a_plain_floor_is_placed_by_the_cameras_move(leg, monkeypatch):
     monkeypatch.setattr(paths, "LEG", leg)
@@ -72,10 +80,7 @@ def test_a_grainy_floor_is_placed_if_its_own_track_fits_still_worse():
         view + bare * cv2.GaussianBlur(np.float32(rng.normal(0, 0.22, view.shape)), (0, 0), 1)
         for view, bare in map(cast, range(FRAMES + 1))
     ]
-    surface = paths.Surface(np.float32(floor), floor, floor, np.array([0, 1, 0]), squared=True)
-    *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
-    error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
-    assert np.abs(error * SIZE).max() < 2.5
+    assert last_miss(views, np.float32(floor), floor, floor) < 2.5
 
 
 def test_one_strong_corner_does_not_hide_faint_texture():
@@ -122,10 +127,7 @@ def test_a_plain_floor_is_not_placed_by_a_parallel_thing_beside_it():
         view[177:] = 6 * cv2.remap(PAPER, at, None, cv2.INTER_LINEAR) - 3
     weights = 0.5 * cv2.dilate(np.float32(floor), np.ones((7, 7)))
     cv2.fillConvexPoly(weights, np.int32(fractions(RUG, 0) * SIZE), 1)
-    surface = paths.Surface(weights, floor, own, np.array([0, 1, 0]), squared=True)
-    *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
-    error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
-    assert np.abs(error * SIZE).max() < 2.5
+    assert last_miss(views, weights, floor, own) < 2.5
 
 
 def test_a_sign_that_moves_by_itself_keeps_its_own_track():
@@ -147,10 +149,7 @@ def test_a_marked_thing_in_the_extent_does_not_carry_off_a_plain_floors_edit():
         view[172:190, 10 + frame : 220 + frame] = 6 * PAPER[:18, :210] - 3
     weights = 0.5 * cv2.dilate(np.float32(floor), np.ones((7, 7)))
     cv2.fillConvexPoly(weights, np.int32(fractions(RUG, 0) * SIZE), 1)
-    surface = paths.Surface(weights, floor, floor, np.array([0, 1, 0]), squared=True)
-    *_, (last,) = paths.paths(views[0], views[1:], [surface], FOCAL / SIZE[0])
-    error = mapped(last.motion, fractions(RUG, 0)) - fractions(RUG, FRAMES)
-    assert np.abs(error * SIZE).max() < 2.5
+    assert last_miss(views, weights, floor, floor) < 2.5
 
 
 def test_marks_just_beside_a_poster_do_not_count_as_beneath_it():
